@@ -24,8 +24,7 @@ struct jit {
     struct load reading;
     atomic_bool ended, finished;
     _Atomic(const char *) fault; // why the map cannot be read
-    bool watched;                // these two are the querying thread's
-    uint64_t checked_at;
+    uint64_t checked_at;         // the querying thread's
 
     pthread_mutex_t lock; // for the rest
     struct jit_file file;
@@ -67,8 +66,7 @@ static bool read_news(struct jit *jit, int fd, const struct stat *status, uint64
     jit->tail_hash = hash_tail(fd, jit->offset);
     jit->seen = *status;
     jit->seen_to_the_end = to_the_end;
-    if (ranges_commit(&jit->ranges))
-        loader_invalidate(jit->module.loader);
+    ranges_commit(&jit->ranges);
     return true;
 }
 
@@ -104,11 +102,10 @@ static void read_all(void *context)
     pthread_mutex_unlock(&jit->lock);
 }
 
-static bool jit_poll(struct module *module)
+static void catch_up(struct jit *jit)
 {
-    struct jit *jit = (struct jit *)module;
     bool caught_up = true;
-    if (loader_is_waiting(module->loader)) {
+    if (loader_is_waiting(jit->module.loader)) {
         read_all(jit);
     } else if ((caught_up = pthread_mutex_trylock(&jit->lock) == 0)) {
         caught_up = refresh(jit, READ_AT_ONCE);
@@ -119,7 +116,6 @@ static bool jit_poll(struct module *module)
         load_start(&jit->reading);
     }
     jit->checked_at = clock_now();
-    return !jit->finished;
 }
 
 static const struct symbol *jit_function(struct module *module, uint64_t address)
@@ -127,11 +123,7 @@ static const struct symbol *jit_function(struct module *module, uint64_t address
     struct jit *jit = (struct jit *)module;
     if (!jit->finished &&
         (jit->ended || clock_now() - jit->checked_at > CHECK_PERIOD_MS * NS_PER_MS))
-        jit_poll(module);
-    if (!jit->watched && !jit->finished) {
-        jit->watched = true;
-        loader_watch(module);
-    }
+        catch_up(jit);
     const struct symbol *symbol = ranges_find(&jit->ranges, address);
     if (!symbol && jit->parent)
         symbol = module_function(jit->parent, address);
@@ -152,11 +144,7 @@ static void jit_destroy(struct module *module)
 struct module *jit_create(struct loader *loader, const struct mapping_origin *origin,
                           struct module *parent, time_t watched_since)
 {
-    static const struct module_ops ops = {
-        .destroy = jit_destroy,
-        .function = jit_function,
-        .poll = jit_poll,
-    };
+    static const struct module_ops ops = {.destroy = jit_destroy, .function = jit_function};
     struct jit_file file;
     jit_file_init(&file, origin, watched_since);
     AUTO_FREE char *path = alloc_format("/tmp/perf-%d.map", file.own_pid);

@@ -3,17 +3,16 @@
 #include "core/symbols/build_id.h"
 #include "core/symbols/demangle.h"
 #include "core/symbols/kallsyms.h"
+#include "core/symbols/kernel_extensions.h"
 #include "core/symbols/layout.h"
-#include "core/symbols/lines.h"
 #include "core/symbols/symbol_cache.h"
 #include "core/symbols/untrusted.h"
-#include "util/clock.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 
-enum { CHECK_PERIOD_SECONDS = 2, PAGE = 4096 };
+enum { PAGE = 4096 };
 
 // What a recording says of a kernel or of one of its loadable modules.
 struct description {
@@ -37,9 +36,10 @@ struct kernel_names {
     // The rest is the querying thread's.
     struct kallsyms *table;
     struct symbol_cache by_start, by_address;
+    struct symbol_cache departed; // by address: what earlier tables said of loadable modules
     bool aligned, trusted;
     uint64_t shift; // from the table's addresses to the module's
-    uint64_t extensions_hash, checked_at;
+    struct extension_watch extensions;
 };
 
 static struct description description_of(struct kernel_names *kernel)
@@ -91,47 +91,37 @@ static void load_table(void *context)
                               "symbols with perf archive");
 }
 
-// The lines of /proc/modules, without the counts of their users.
-static bool hash_extension(void *hash, char *line)
+static void adopt_table(struct kernel_names *kernel)
 {
-    const char *address = strstr(line, " 0x");
-    *(uint64_t *)hash +=
-        hash_mix(hash_bytes(line, strcspn(line, " ")), address ? hash_string(address) : 0);
-    return true;
-}
-
-static bool kernel_poll(struct module *module)
-{
-    struct kernel_names *kernel = (struct kernel_names *)module;
-    const uint64_t now = clock_now();
-    const bool is_first = !kernel->checked_at;
-    if (!is_first && (now - kernel->checked_at < CHECK_PERIOD_SECONDS * NS_PER_SECOND ||
-                      !load_is_done(&kernel->load) || kernel->loaded))
-        return true;
-    kernel->checked_at = now;
-    AUTO_CLOSE const int fd = open("/proc/modules", O_RDONLY | O_CLOEXEC);
-    uint64_t hash = 0;
-    lines_read(fd, 0, UINT64_MAX, true, hash_extension, &hash);
-    if (!is_first && hash != kernel->extensions_hash) {
-        load_reset(&kernel->load);
-        loader_invalidate(module->loader);
-    }
-    kernel->extensions_hash = hash;
-    return fd >= 0;
+    kallsyms_free(kernel->table);
+    kernel->table = kernel->loaded;
+    kernel->loaded = NULL;
+    for_each (known, &kernel->by_address.items)
+        if (known->symbol->dso)
+            symbol_cache_put(&kernel->departed, known->key, known->symbol);
+    hashmap_clear(&kernel->by_start.items);
+    hashmap_clear(&kernel->by_address.items);
 }
 
 static const struct kallsyms *table_of(struct kernel_names *kernel)
 {
-    if (!kernel->recorded && !kernel->checked_at && kernel_poll(&kernel->module))
-        loader_watch(&kernel->module);
-    if (load_need(&kernel->load) && kernel->loaded) {
-        kallsyms_free(kernel->table);
-        kernel->table = kernel->loaded;
-        kernel->loaded = NULL;
-        hashmap_clear(&kernel->by_start.items);
-        hashmap_clear(&kernel->by_address.items);
-    }
+    if (!kernel->recorded && !kernel->extensions.next_look)
+        extensions_have_changed(&kernel->extensions);
+    if (load_need(&kernel->load) && kernel->loaded)
+        adopt_table(kernel);
     return kernel->table;
+}
+
+// For addresses outside the kernel proper. False while the table is behind the loaded modules.
+static bool follow_extensions(struct kernel_names *kernel)
+{
+    if (kernel->recorded || !kernel->table)
+        return true;
+    if (load_is_done(&kernel->load) && !kernel->loaded &&
+        extensions_have_changed(&kernel->extensions))
+        load_reset(&kernel->load);
+    table_of(kernel);
+    return load_is_done(&kernel->load) && !kernel->loaded;
 }
 
 static bool is_rebuilt(const struct kernel_names *extension, const struct build_id *recorded)
@@ -182,27 +172,45 @@ static const struct symbol *find_symbol(struct kernel_names *kernel, const struc
                                           is_own ? NULL : found.dso));
 }
 
-static const struct symbol *kernel_function(struct module *module, uint64_t address)
+static const struct symbol *find_function(struct kernel_names *kernel, uint64_t address)
 {
-    struct kernel_names *kernel = (struct kernel_names *)module;
     const struct kallsyms *table = table_of(kernel->base);
     const struct symbol *symbol = symbol_cache_find(&kernel->by_address, address);
     if (!symbol && table && (symbol = find_symbol(kernel, table, address, true)))
         symbol_cache_put(&kernel->by_address, address, symbol);
+    if (!table && kernel->base != kernel)
+        module_complain(&kernel->module, kernel->base->module.complaint);
+    return symbol;
+}
+
+static const struct symbol *kernel_function(struct module *module, uint64_t address)
+{
+    struct kernel_names *kernel = (struct kernel_names *)module;
+    const struct symbol *symbol = find_function(kernel, address);
     if (symbol && !symbol->dso)
         return symbol;
-    if (!table && kernel->base != kernel)
-        module_complain(module, kernel->base->module.complaint);
+    symbol = follow_extensions(kernel) ? find_function(kernel, address) : NULL;
     // A program may have taken the place of one that the table lists, and its size is known.
     const struct symbol *program = module_function(kernel->programs, address);
-    return program && (!symbol || program->start >= symbol->start) ? program : symbol;
+    if (program && (!symbol || program->start >= symbol->start))
+        return program;
+    return symbol || !load_is_done(&kernel->load) ? symbol
+                                                  : symbol_cache_find(&kernel->departed, address);
+}
+
+static const struct symbol *find_variable(struct kernel_names *kernel, uint64_t address)
+{
+    const struct kallsyms *table = table_of(kernel->base);
+    return table ? find_symbol(kernel, table, address, false) : NULL;
 }
 
 static const struct symbol *kernel_variable(struct module *module, uint64_t address)
 {
     struct kernel_names *kernel = (struct kernel_names *)module;
-    const struct kallsyms *table = table_of(kernel->base);
-    return table ? find_symbol(kernel, table, address, false) : NULL;
+    const struct symbol *symbol = find_variable(kernel, address);
+    if (symbol && !symbol->dso)
+        return symbol;
+    return follow_extensions(kernel) ? find_variable(kernel, address) : NULL;
 }
 
 static bool kernel_read_code(struct module *module, uint64_t address, uint64_t size,
@@ -230,6 +238,7 @@ static void kernel_destroy(struct module *module)
     kallsyms_free(kernel->table);
     symbol_cache_free(&kernel->by_start);
     symbol_cache_free(&kernel->by_address);
+    symbol_cache_free(&kernel->departed);
     pthread_mutex_destroy(&kernel->lock);
 }
 
@@ -241,7 +250,6 @@ static struct kernel_names *create(struct module *programs, bool recorded, const
         .function = kernel_function,
         .variable = kernel_variable,
         .read_code = kernel_read_code,
-        .poll = kernel_poll,
     };
     struct kernel_names *kernel =
         module_create(sizeof *kernel, &ops, programs->loader, MODULE_KERNEL, name, path);

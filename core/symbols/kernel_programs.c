@@ -36,6 +36,5 @@ void kernel_programs_add(struct module *programs, const struct record *ksymbol)
     const bool is_bpf = strncmp(name, "bpf_", strlen("bpf_")) == 0;
     ranges_add(ranges, name, ksymbol->ksymbol.start, ksymbol->ksymbol.length,
                is_bpf ? programs->name : NULL);
-    if (ranges_commit(ranges))
-        loader_invalidate(programs->loader);
+    ranges_commit(ranges);
 }

@@ -1,14 +1,14 @@
 #include "core/symbols/loader.h"
 
 #include "util/clock.h"
-#include "util/vector.h"
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { THREADS_PER_LANE = 3, STOP_PATIENCE_MS = 300, POLL_PERIOD_MS = 1 };
+enum { THREADS_PER_LANE = 3, STOP_PATIENCE_MS = 300 };
 enum load_state { LOAD_IDLE, LOAD_QUEUED, LOAD_RUNNING, LOAD_DONE };
 
 struct job {
@@ -27,13 +27,10 @@ struct queue {
 struct loader {
     atomic_size_t references;
     atomic_bool waiting, interactive, stopping;
-    atomic_uint_least64_t generation;
     int fd;
     pthread_mutex_t lock;   // for the queues
     pthread_cond_t changed; // a load or a thread has ended
     struct queue queues[LANE_COUNT];
-    VECTOR(struct module *) watched;
-    uint64_t polled_at;
 };
 
 struct loader *loader_create(void)
@@ -68,10 +65,6 @@ void loader_release(struct loader *loader)
 void loader_stop(struct loader *loader)
 {
     loader->stopping = true;
-    for_each (module, &loader->watched)
-        module_release(*module);
-    vector_free(&loader->watched);
-
     const uint64_t end = clock_read(CLOCK_REALTIME) + STOP_PATIENCE_MS * NS_PER_MS;
     const struct timespec deadline = {(time_t)(end / NS_PER_SECOND), (long)(end % NS_PER_SECOND)};
     pthread_mutex_lock(&loader->lock);
@@ -91,9 +84,7 @@ void loader_set_waiting(struct loader *loader, bool waiting)
 {
     if (!waiting)
         loader->interactive = true;
-    // A look-up that gave nothing a moment ago will now wait for its answer.
-    if (!atomic_exchange(&loader->waiting, waiting) && waiting)
-        loader_invalidate(loader);
+    loader->waiting = waiting;
 }
 
 bool loader_is_waiting(const struct loader *loader)
@@ -111,39 +102,9 @@ int loader_fd(const struct loader *loader)
     return loader->fd;
 }
 
-uint64_t loader_generation(const struct loader *loader)
-{
-    return loader->generation;
-}
-
-void loader_invalidate(struct loader *loader)
-{
-    loader->generation++;
-}
-
 void loader_announce(struct loader *loader)
 {
-    loader_invalidate(loader);
     eventfd_write(loader->fd, 1);
-}
-
-void loader_watch(struct module *module)
-{
-    vector_push(&module->loader->watched, module_retain(module));
-}
-
-void loader_poll(struct loader *loader)
-{
-    if (!loader->watched.count || clock_now() - loader->polled_at < POLL_PERIOD_MS * NS_PER_MS)
-        return;
-    for (size_t i = loader->watched.count; i--;) {
-        struct module *module = loader->watched.items[i];
-        if (module->ops->poll(module))
-            continue;
-        loader->watched.items[i] = loader->watched.items[--loader->watched.count];
-        module_release(module);
-    }
-    loader->polled_at = clock_now();
 }
 
 // The next job; or NULL, and then the caller no longer counts among the queue's threads.
@@ -246,7 +207,6 @@ static void run_queued(void *context)
         run_claimed(load);
     else
         load_finish(load);
-    loader_invalidate(load->module->loader);
     load->module->loads_ended++;
     load->module->loads--;
     loader_announce(load->module->loader);

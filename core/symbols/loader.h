@@ -20,15 +20,8 @@ bool loader_is_waiting(const struct loader *loader);
 bool loader_is_interactive(const struct loader *loader);
 
 int loader_fd(const struct loader *loader);
-uint64_t loader_generation(const struct loader *loader);
-// Answers may have changed. The next query will see that; nobody is woken for it.
-void loader_invalidate(struct loader *loader);
-// The same, and wakes the querying thread.
+// Wakes the querying thread: answers may have changed.
 void loader_announce(struct loader *loader);
-
-// For the querying thread: has loader_poll call the module's `poll` until that gives false.
-void loader_watch(struct module *module);
-void loader_poll(struct loader *loader);
 
 // Calls `run` on a thread of the lane, even if the loader is stopping. The module is kept
 // meanwhile.

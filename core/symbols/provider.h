@@ -19,8 +19,6 @@ struct module_ops {
     bool (*read_code)(struct module *module, uint64_t address, uint64_t size,
                       struct machine_code *code);
     int (*open_source)(struct module *module, const char *file, bool *newer);
-    // Looks for names that have come since the last look. False when no more can.
-    bool (*poll)(struct module *module);
 };
 
 struct module {

@@ -72,12 +72,6 @@ void symbolizer_acknowledge(struct symbolizer *symbolizer)
     eventfd_read(symbolizer_fd(symbolizer), &count);
 }
 
-uint64_t symbolizer_generation(const struct symbolizer *symbolizer)
-{
-    loader_poll(symbolizer->loader);
-    return loader_generation(symbolizer->loader);
-}
-
 // Only the symbolizer hands modules out, so one that it alone refers to stays that way.
 static void sweep(struct symbolizer *symbolizer, uint64_t now)
 {

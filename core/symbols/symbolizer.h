@@ -16,8 +16,6 @@ void symbolizer_set_waiting(struct symbolizer *symbolizer, bool waiting);
 // Readable when a look-up that gave nothing may now give more; symbolizer_acknowledge resets it.
 int symbolizer_fd(const struct symbolizer *symbolizer);
 void symbolizer_acknowledge(struct symbolizer *symbolizer);
-// Changes whenever the answer to a look-up may have, so that answers can be cached.
-uint64_t symbolizer_generation(const struct symbolizer *symbolizer);
 
 // For the collector's thread. Each gives a retained module.
 

@@ -145,13 +145,11 @@ TEST(look_ups_that_do_not_wait_are_answered_later)
     const struct hot_spot spot = build_hot("gcc -g");
     symbolizer_set_waiting(test_symbolizer(), false);
     struct module *module = module_of_file("hot");
-    const uint64_t generation = symbolizer_generation(test_symbolizer());
     ck_assert_ptr_null(module_source(module, spot.address));
     while (!module_source(module, spot.address))
         await_names();
     while (module_is_loading(module))
         await_names();
-    ck_assert_uint_ne(symbolizer_generation(test_symbolizer()), generation);
     symbolizer_set_waiting(test_symbolizer(), true);
     assert_source(module, spot);
 }

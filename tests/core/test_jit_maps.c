@@ -1,4 +1,5 @@
 // Generated code is named by perf-PID.map, as that grows, and only if it is the process's own.
+#include "core/symbols/provider.h"
 #include "core/symbols/ranges.h"
 #include "tests/support/names.h"
 
@@ -23,7 +24,6 @@ static struct module *own_generated_code(void)
 static const char *name_now(struct module *module, uint64_t address)
 {
     usleep(2000);
-    symbolizer_generation(test_symbolizer());
     return function_at(module, address);
 }
 
@@ -38,10 +38,7 @@ TEST(a_map_is_followed_as_it_grows_and_is_rewritten)
     ck_assert_str_eq(name_now(module, 0x2000), "hex");
     ck_assert_str_eq(diagnosis_of(module), "(none)");
 
-    const uint64_t generation = symbolizer_generation(test_symbolizer());
     succeed("printf 'lf\\n1040 10 newer\\n' >>%s", map_path);
-    usleep(2000);
-    ck_assert_uint_ne(symbolizer_generation(test_symbolizer()), generation);
     ck_assert_str_eq(name_now(module, 0x3000), "half");
     ck_assert_str_eq(name_now(module, 0x1040), "newer");
     ck_assert_str_eq(name_now(module, 0x1050), "old one");
@@ -62,6 +59,17 @@ TEST(a_pid_s_next_process_has_names_of_its_own)
     ck_assert_str_eq(name_now(second, 0x1000), "second");
     ck_assert_str_eq(name_now(first, 0x1000), "first");
     remove_map();
+}
+
+TEST(an_ended_process_s_names_go_with_its_last_sample)
+{
+    struct module *module = own_generated_code();
+    write_file(map_path, "1000 10 first\n");
+    ck_assert_str_eq(name_now(module, 0x1000), "first");
+    symbolizer_forget_process(test_symbolizer(), getpid());
+    succeed("while grep -qs pmutop-loader /proc/%d/task/*/comm; do sleep 0.01; done", getpid());
+    remove_map();
+    ck_assert_uint_eq(module->references, 1);
 }
 
 TEST(a_forked_child_s_own_map_comes_before_its_parent_s)

@@ -42,7 +42,7 @@ pack() {
     ln -s busybox "$image/usr/bin/env"
     # pthread_exit loads this one while running.
     add_file "$root"/usr/lib/*-linux-gnu/libgcc_s.so.1 usr/lib/libgcc_s.so.1
-    if [ "$arch" = amd64 ]; then add_file "$folder/simpmu/simpmu.ko" simpmu.ko; fi
+    if [ "$arch" = amd64 ]; then cp "$folder"/simpmu/*.ko "$image"; fi
     for name in "$@"; do add_file "$build/$name" "suite/build/$name"; done
     add_file tests/guest/init.sh init
     add_file tests/run.sh suite/tests/run.sh
