@@ -67,11 +67,24 @@ struct query {
 // Each row's share in some window, by name, to compare a later table with.
 struct baseline;
 
+// Names that have been looked up, so that the next query need not. Tables keep it alive.
+struct namebook;
+
+// Makes one where there is none, or replaces one that has grown large or old. Call it between
+// intervals.
+void namebook_renew(struct namebook **book);
+void namebook_release(struct namebook *book);
+// Asks now for the inlined calls that queries like the earlier ones will want of the interval.
+void namebook_read_ahead(struct namebook *book, const struct interval *interval);
+// Whether answers to such questions are still to come.
+bool namebook_is_loading(const struct namebook *book);
+
 struct query_input {
     const struct window *window;
     const struct history *history;   // for the HISTORY columns, or NULL
     const struct baseline *baseline; // for `delta_pct`, or NULL
     const struct window *previous;   // compared with where there is no baseline, or NULL
+    struct namebook *names;          // or NULL
 };
 
 struct table *query_run(const struct query *query, const struct query_input *input);

@@ -22,8 +22,9 @@ struct code {
     const struct symbol *symbol; // the function that holds the address, or NULL
     const char *name;            // its name, an inlined function's, or a marker; or NULL
     uint64_t function;           // a hash of the module's name and that one
-    uint64_t ip;                 // as sampled
-    uint64_t address;            // the module's own, as look-ups take it
+    // These two are 0 unless the query tells addresses apart.
+    uint64_t ip;      // as sampled
+    uint64_t address; // the module's own, as look-ups take it
     const char *srcline;
     uint32_t flags;
 };

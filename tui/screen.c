@@ -14,6 +14,7 @@
 
 #define START_UP_TIME NS_PER_SECOND
 #define START_UP_FRAME_PERIOD (15 * NS_PER_MS)
+#define NAMES_PATIENCE (15 * NS_PER_MS)
 #define NEVER UINT64_MAX
 #define MESSAGE_TIME (6 * NS_PER_SECOND)
 
@@ -88,10 +89,31 @@ static void take_news(struct screen *screen, struct pace *pace)
     pace->has_news = true;
 }
 
+// Most intervals bring a few new addresses, whose inlined calls are known a moment later. Waiting
+// for those saves making and drawing the tables twice.
+static void name_newest_interval(struct screen *screen, struct pace *pace)
+{
+    const struct history *history = screen->timeline.history;
+    struct symbolizer *symbolizer = screen->config->monitor_config->symbolizer;
+    namebook_renew(&screen->names);
+    if (!history_count(history) || pace->frame_wanted)
+        return;
+    namebook_read_ahead(screen->names, history_at(history, history_count(history) - 1));
+    const uint64_t deadline = clock_now() + NAMES_PATIENCE;
+    while (namebook_is_loading(screen->names) && clock_now() < deadline &&
+           !display_has_input(screen->display)) {
+        poll(&(struct pollfd){symbolizer_fd(symbolizer), POLLIN, 0}, 1, 2);
+        symbolizer_acknowledge(symbolizer);
+    }
+    symbolizer_acknowledge(symbolizer);
+}
+
 static void bring_up_to_date(struct screen *screen, struct pace *pace, uint64_t now)
 {
-    if (timeline_advance(&screen->timeline))
+    if (timeline_advance(&screen->timeline)) {
         navigation_invalidate(&screen->navigation);
+        name_newest_interval(screen, pace);
+    }
     for (enum pane pane = 0; pace->has_names && pane < PANE_COUNT; pane++)
         screen->navigation.stale[pane] = true;
     // The cost of starting is no part of the cost of running.
@@ -217,6 +239,7 @@ static void screen_free(struct screen *screen)
             table_free(screen->tables[pane]);
     if (screen->marked_baseline)
         baseline_free(screen->marked_baseline);
+    namebook_release(screen->names);
     vector_free(&screen->flame.boxes);
     catalog_free(&screen->catalog);
     navigation_close(&screen->navigation);
@@ -239,6 +262,7 @@ bool screen_run(const struct screen_config *config, struct error *error)
     screen->config = config;
     screen->display = display;
     screen->own_cost.percent = NAN;
+    namebook_renew(&screen->names);
     timeline_open(&screen->timeline, source->history_bytes, source->interval);
     screen->timeline.span = source->input && !config->zero ? SPAN_ALL : SPAN_INTERVAL;
     screen->timeline.span_chosen = config->zero;

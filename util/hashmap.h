@@ -51,6 +51,11 @@ struct hashmap {
         const __typeof__((map)->items) interned_ = hashmap_put(map, key_pointer); \
         (uint32_t)(interned_ - (map)->items);                                     \
     })
+// Brings what finding these keys will read into the cache, all at once and not one after another.
+#define hashmap_fetch(map, keys, count)                                                     \
+    hashmap_fetch_raw(&(map)->raw, (const __typeof__((map)->items->key) *){keys}, count, \
+                      sizeof(map)->items->key, sizeof *(map)->items)
+enum { HASHMAP_BATCH = 32 }; // the most keys that it takes
 // Adds an item that the caller knows to be new and can find by its index, so that it needs no slot.
 // Find may miss it, and it cannot be removed.
 #define hashmap_append(map, key_pointer) HASHMAP_CALL(hashmap_append_raw, map, key_pointer)
@@ -108,6 +113,19 @@ static ALWAYS_INLINE void *hashmap_guess_raw(const struct hashmap *map, const vo
     if (item)
         *guess = (uint32_t)((size_t)(item - items) / item_size);
     return item;
+}
+
+static ALWAYS_INLINE void hashmap_fetch_raw(const struct hashmap *map, const void *keys,
+                                            size_t count, size_t key_size, size_t item_size)
+{
+    const struct hashmap_slot *slots[HASHMAP_BATCH];
+    for (size_t i = 0; map->slot_count && i < count; i++) {
+        const uint32_t hash = (uint32_t)hash_bytes((const char *)keys + i * key_size, key_size);
+        slots[i] = &map->slots[hash & (map->slot_count - 1)];
+        __builtin_prefetch(slots[i]);
+    }
+    for (size_t i = 0; map->slot_count && i < count; i++)
+        __builtin_prefetch((char *)map->items + (MAX(slots[i]->position, 1U) - 1) * item_size);
 }
 
 // Makes the item, and leaves the index alone.

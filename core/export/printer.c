@@ -41,7 +41,9 @@ static struct table *run_for_file(const struct printer *printer, const struct ex
     whole.folding = false;
     whole.headings &= printer->format == FORMAT_TEXT;
     whole.for_people = printer->format == FORMAT_TEXT && !view->show_samples && !view->show_period;
-    return query_run(&whole, &view->input);
+    struct query_input input = view->input;
+    input.names = printer->names;
+    return query_run(&whole, &input);
 }
 
 static void add_text(struct printer *printer, const struct export_view *view,
@@ -60,6 +62,7 @@ static void add_table(struct printer *printer, const struct export_view *view)
 {
     static __typeof__(add_text) *const writers[] = {
         [FORMAT_TEXT] = add_text, [FORMAT_JSON] = json_add_table, [FORMAT_CSV] = csv_add_table};
+    namebook_renew(&printer->names);
     struct table *own = view->table ? NULL : run_for_file(printer, view, view->query);
     const struct table *table = own ? own : view->table;
     printer->notes = table_facts(table)->summary.notes;
@@ -108,4 +111,5 @@ void printer_free(struct printer *printer)
         free(*name);
     vector_free(&printer->csv_names);
     buffer_free(&printer->pending);
+    namebook_release(printer->names);
 }

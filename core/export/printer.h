@@ -10,6 +10,7 @@ struct printer {
     enum format format;
     bool standalone; // a snapshot: a CSV file then says its target, events and time too
 
+    struct namebook *names;
     struct buffer pending;
     int failure;              // the errno of a write
     uint64_t bytes_written;   // so far

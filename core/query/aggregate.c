@@ -90,7 +90,7 @@ static void add_totals(struct result *result)
     struct totals totals = totals_of_functions(&plan);
     for (size_t i = 0; i < totals.of_function.count; i++) {
         const struct amount total = totals.of_function.items[i];
-        const struct code *code = result->places.functions.items[i].code;
+        const struct code *code = result->places.functions.items[i];
         struct row *row = total.samples || total.period ? row_of_function(result, code) : NULL;
         if (row)
             row->total = total;

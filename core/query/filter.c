@@ -89,12 +89,11 @@ struct stack_filter {
 
 static uint8_t conditions_met(struct stack_filter *filter, uint32_t function)
 {
-    while (filter->met_by_function.count <= function)
-        vector_push(&filter->met_by_function, 0);
+    vector_extend(&filter->met_by_function, (size_t)function + 1);
     uint8_t *met = &filter->met_by_function.items[function];
     if (*met)
         return *met;
-    const struct code *code = filter->places->functions.items[function].code;
+    const struct code *code = filter->places->functions.items[function];
     *met = IS_KNOWN;
     if (filter->call && filter->call->hash == code->function)
         *met |= HAS_CALL;
@@ -109,11 +108,11 @@ static uint8_t follow_frame(struct stack_filter *filter, uint32_t frame, uint64_
     const struct call_span span = places_calls(filter->places, frame);
     uint8_t met = 0;
     for (uint32_t i = span.first; i < span.end; i++) {
-        const uint32_t function = filter->places->calls.items[i].function;
+        const uint32_t function = places_call(filter->places, i).function;
         met |= conditions_met(filter, function);
         if (!filter->path)
             continue;
-        *path = path_extend(*path, filter->places->functions.items[function].key);
+        *path = path_extend(*path, filter->places->functions.items[function]->function);
         if (*path == filter->path->hash)
             met |= HAS_PATH;
     }

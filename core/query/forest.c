@@ -44,7 +44,7 @@ static uint32_t plant_stack(struct planter *planter, uint32_t root, uint32_t nod
         node = planter->path.items[--planter->path.count];
         const struct call_span span = places_calls(planter->places, nodes[node].key.frame);
         for (uint32_t i = span.first; i < span.end; i++)
-            at = add_node(planter->forest, at, planter->places->calls.items[i]);
+            at = add_node(planter->forest, at, places_call(planter->places, i));
         *planted_at(planter, root, node) = at + 1;
     }
     return at;

@@ -1,62 +1,64 @@
-// The distinct code addresses of a query, each looked up once however many intervals hold it, and
-// the functions that they are in, numbered by name.
+// One query's use of a namebook: from an interval's frames to their names, each found only when it
+// is wanted.
 #pragma once
 
-#include "core/query/resolver.h"
+#include "core/query/namebook.h"
 
-struct call {
-    uint32_t function : 31;
-    uint32_t inlined : 1;
-};
-
-// The calls that one frame stands for, outermost first: indices into `calls`.
-struct call_span {
-    uint32_t first, end;
-};
-
-struct place {
-    struct frame_key key;   // its image is an index into `images`
-    struct code *code;      // it lasts as long as the resolver
+// Each index is one more than it should be, and 0 until it is wanted.
+struct frame_names {
+    uint32_t place, site, address;
     struct call_span calls; // `end` is 0 until they are wanted
 };
 
-struct function {
-    uint64_t key; // as `function` in its code
-    const struct code *code;
+struct sampled_address {
+    struct address_key {
+        uint64_t ip, place;
+    } key;
 };
 
-// With the first two members set and the rest zeroes, it is ready for use.
+// With the first three members set and the rest zeroes, it is ready for use.
 struct places {
+    struct namebook *book;
     struct resolver *resolver;
     bool with_inlined;
-    HASHMAP(struct image) images;
-    HASHMAP(struct place) known;
-    HASHMAP(struct function) functions;
-    VECTOR(struct call) calls;
+    VECTOR(const struct code *) functions; // NULL for those that the query has not met
+    HASHMAP(struct sampled_address) addresses;
+    VECTOR(uint32_t) editions; // by the book's module; 0 until the query meets it
+
     const struct interval *interval;
-    VECTOR(uint32_t) image_ids; // by the interval's image
-    VECTOR(uint32_t) by_frame;  // one past the place; 0 until it is wanted
+    bool is_matched;          // the two below are this interval's
+    VECTOR(uint32_t) modules; // by image
+    VECTOR(struct frame_names) by_frame;
 };
 
 void places_free(struct places *places);
 // From now on, frames are this interval's.
 void places_enter(struct places *places, const struct interval *interval);
+// Gives the number of a function that is no frame's.
 uint32_t places_add_function(struct places *places, const struct code *code);
-void places_look_up(struct places *places, uint32_t frame);
-void places_list_calls(struct places *places, struct place *place);
+// Numbers the distinct addresses.
+uint32_t places_address(struct places *places, uint32_t frame);
+// The frame's code, with its `ip` and `address`.
+struct code places_exact_code(struct places *places, uint32_t frame);
 
-static inline uint32_t places_find(struct places *places, uint32_t frame)
+void places_look_up(struct places *places, uint32_t frame);
+void places_list_calls(struct places *places, uint32_t frame);
+
+static inline uint32_t places_site(struct places *places, uint32_t frame)
 {
-    if (!places->by_frame.items[frame])
+    if (!places->is_matched || !places->by_frame.items[frame].site)
         places_look_up(places, frame);
-    return places->by_frame.items[frame] - 1;
+    return places->by_frame.items[frame].site - 1;
 }
 
 static inline struct call_span places_calls(struct places *places, uint32_t frame)
 {
-    const uint32_t index = places_find(places, frame);
-    struct place *place = &places->known.items[index];
-    if (!place->calls.end)
-        places_list_calls(places, place);
-    return place->calls;
+    if (!places->is_matched || !places->by_frame.items[frame].calls.end)
+        places_list_calls(places, frame);
+    return places->by_frame.items[frame].calls;
+}
+
+static inline struct call places_call(const struct places *places, uint32_t index)
+{
+    return places->book->calls.items[index].call;
 }

@@ -77,6 +77,7 @@ static void run_on_samples(const struct query *query, const struct query_input *
     result->resolver.summary = &result->facts->summary;
     result->keys = keys_of(query, result->view);
     result->events = events_of(query, input->window);
+    result->places.book = namebook_retain(input->names);
     result->places.resolver = &result->resolver;
     result->places.with_inlined = result->events.has_stacks;
     result->facts->event = result->events.main;
@@ -109,18 +110,19 @@ struct amount query_visit(const struct query *query, const struct window *window
 {
     struct resolver resolver = {.summary = &window->summary};
     const struct event_set events = events_of(query, window);
-    struct places places = {.resolver = &resolver, .with_inlined = events.has_stacks};
+    struct places places = {.book = namebook_retain(NULL), .resolver = &resolver, .with_inlined = events.has_stacks};
     struct scan scan;
     scan_begin(&scan, &(struct scan_plan){.resolver = &resolver,
                                           .places = &places,
                                           .window = window,
                                           .events = &events,
                                           .query = query,
-                                          .facets = FACET_ALL});
+                                          .facets = FACET_ALL, .by_address = true});
     while (scan_next(&scan))
         visit(context, &scan.sample);
     scan_end(&scan);
     places_free(&places);
+    namebook_release(places.book);
     resolver_free(&resolver);
     return scan.wholes.all;
 }

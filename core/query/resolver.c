@@ -15,24 +15,24 @@ const struct sample EMPTY_SAMPLE = {
 
 void resolver_free(struct resolver *resolver)
 {
-    for_each (kept, &resolver->modules)
-        module_release(kept->module);
-    vector_free(&resolver->modules);
+    hashmap_free(&resolver->modules);
     hashmap_free(&resolver->texts);
     hashmap_free(&resolver->sources);
     arena_free(&resolver->storage);
 }
 
-void resolver_keep_module(struct resolver *resolver, struct module *module)
+void resolver_watch_module(struct resolver *resolver, struct module *module)
 {
-    vector_push(&resolver->modules,
-                (struct kept_module){module_retain(module), module_loading_mark(module)});
+    const uint64_t serial = module_serial(module);
+    struct watched_module *watched = hashmap_put(&resolver->modules, &serial);
+    if (!watched->module)
+        *watched = (struct watched_module){serial, module, module_loading_mark(module)};
 }
 
 bool resolver_is_loading(const struct resolver *resolver)
 {
-    for_each (kept, &resolver->modules)
-        if (module_was_loading(kept->module, kept->loading_mark))
+    for_each (watched, &resolver->modules)
+        if (module_was_loading(watched->module, watched->loading_mark))
             return true;
     return false;
 }
@@ -94,25 +94,17 @@ static bool is_stripped_name(const char *name, const char *dso)
     return strncmp(name, dso, length) == 0 && strncmp(name + length, "+0x", 3) == 0;
 }
 
-struct code resolve_code(const struct interval *interval, uint32_t frame)
+struct code code_of_symbol(struct module *module, const struct symbol *symbol, uint32_t flags)
 {
-    const struct frame_key *key = &interval->frames.items[frame].key;
-    struct code code = {.ip = key->address, .address = key->address, .flags = key->flags};
-    if (key->flags & (FRAME_CUT | FRAME_OTHER)) {
-        const char *marker = key->flags & FRAME_CUT ? "[cut off]" : OTHER_NAME;
+    struct code code = {.module = module, .symbol = symbol, .flags = flags};
+    if (flags & (FRAME_CUT | FRAME_OTHER)) {
+        const char *marker = flags & FRAME_CUT ? "[cut off]" : OTHER_NAME;
         code.flags |= CODE_NOWHERE;
         return code_renamed(code, marker, hash_string(marker));
     }
-    if (key->image != NO_INDEX) {
-        const struct image_key *image = &interval->images.items[key->image].key;
-        code.module = image->module;
-        code.address -= image->bias + (key->flags & FRAME_CALLER ? 1 : 0);
-        code.symbol = module_function(code.module, code.address);
-    }
-    if (!code.symbol || is_stripped_name(code.symbol->name, module_name(code.module)))
+    if (!symbol || is_stripped_name(symbol->name, module_name(module)))
         code.flags |= CODE_NAMELESS;
-    return code.symbol ? code_renamed(code, code.symbol->name, code.symbol->hash)
-                       : code_renamed(code, NULL, 0);
+    return symbol ? code_renamed(code, symbol->name, symbol->hash) : code_renamed(code, NULL, 0);
 }
 
 const char *code_label(struct resolver *resolver, const struct code *code)
@@ -147,12 +139,13 @@ static const struct data_source *decode_source(struct resolver *resolver, uint64
     return kept->source;
 }
 
-static struct datum locate_datum(const struct interval *interval, uint64_t address, uint32_t owner)
+static struct datum locate_datum(struct resolver *resolver, const struct interval *interval, uint64_t address, uint32_t owner)
 {
     struct datum datum = {.address = address, .source = &NO_SOURCE};
     if (owner != NO_INDEX) {
         datum.owner = interval->images.items[owner].key.module;
         datum.owner_address = address - interval->images.items[owner].key.bias;
+        resolver_watch_module(resolver, datum.owner);
         datum.variable = module_variable(datum.owner, datum.owner_address);
     }
     return datum;
@@ -163,7 +156,7 @@ struct datum resolve_datum(struct resolver *resolver, const struct interval *int
 {
     const struct access_key *key = &interval->accesses.items[access].key;
     const uint32_t owner = key->flags & ACCESS_HAS_ADDRESS ? key->owner : NO_INDEX;
-    struct datum datum = locate_datum(interval, key->address, owner);
+    struct datum datum = locate_datum(resolver, interval, key->address, owner);
     datum.weight = key->weight;
     datum.flags = key->flags;
     if (key->region != NO_INDEX)
@@ -228,7 +221,7 @@ struct waiting resolve_waiting(struct resolver *resolver, const struct interval 
     if (key->text != NO_INDEX) {
         waiting.object = resolver_text(resolver, interval->texts.items[key->text].bytes);
     } else if (key->address) {
-        const struct datum futex = locate_datum(interval, key->address, key->owner);
+        const struct datum futex = locate_datum(resolver, interval, key->address, key->owner);
         waiting.object = name_futex(resolver, &futex);
     }
     return waiting;

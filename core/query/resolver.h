@@ -1,10 +1,11 @@
-// Looks up the names of an interval's frames, accesses and waits, and keeps all that those names
-// point to alive after the interval has gone.
+// Looks up the names of an interval's accesses and waits, and keeps a query's texts after the
+// interval has gone. Modules are kept by the query's namebook.
 #pragma once
 
 #include "core/sample.h"
 
-struct kept_module {
+struct watched_module {
+    uint64_t key; // its serial
     struct module *module;
     unsigned loading_mark;
 };
@@ -19,7 +20,7 @@ struct resolver {
     const struct summary *summary; // for the events' names
     struct arena storage;
     HASHMAP(struct text) texts;
-    VECTOR(struct kept_module) modules;
+    HASHMAP(struct watched_module) modules;
     HASHMAP(struct kept_source) sources;
 };
 
@@ -27,14 +28,16 @@ struct resolver {
 extern const struct sample EMPTY_SAMPLE;
 
 void resolver_free(struct resolver *resolver);
-void resolver_keep_module(struct resolver *resolver, struct module *module);
+// Before the first look-up in a module, so that resolver_is_loading can tell of it.
+void resolver_watch_module(struct resolver *resolver, struct module *module);
 bool resolver_is_loading(const struct resolver *resolver);
 void *resolver_copy(struct resolver *resolver, const void *bytes, size_t size);
 // Equal texts give the same pointer.
 const char *resolver_text(struct resolver *resolver, const char *text);
 const char *resolver_format(struct resolver *resolver, const char *format, ...) PRINTF_LIKE(2, 3);
 
-struct code resolve_code(const struct interval *interval, uint32_t frame);
+// The module and the symbol may be NULL. The flags are a frame's.
+struct code code_of_symbol(struct module *module, const struct symbol *symbol, uint32_t flags);
 struct datum resolve_datum(struct resolver *resolver, const struct interval *interval,
                            uint32_t access);
 struct waiting resolve_waiting(struct resolver *resolver, const struct interval *interval,

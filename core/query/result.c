@@ -28,6 +28,7 @@ static struct value read_cell(void *context, size_t row, size_t column)
 static void result_free(void *context)
 {
     struct result *result = context;
+    namebook_release(result->places.book);
     resolver_free(&result->resolver);
     vector_free(&result->columns);
     hashmap_free(&result->rows);

@@ -111,7 +111,7 @@ struct result {
     const struct query_input *input; // likewise
     struct table_facts *facts;
     struct resolver resolver;
-    struct places places; // emptied once the query has run
+    struct places places; // only its book is left once the query has run
     struct key_list keys;
     struct event_set events;
     unsigned traits, needs;

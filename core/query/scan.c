@@ -25,6 +25,11 @@ static struct key_list keys_of_facet(const struct key_list *keys, enum facet fac
     return chosen;
 }
 
+static bool uses_key(const struct scan_plan *plan, enum key key)
+{
+    return keys_include(&plan->keys, key) || (plan->query && query_find_pin(plan->query, key));
+}
+
 void scan_begin(struct scan *scan, const struct scan_plan *plan)
 {
     *scan = (struct scan){.sample = EMPTY_SAMPLE, .plan = *plan};
@@ -33,9 +38,10 @@ void scan_begin(struct scan *scan, const struct scan_plan *plan)
     if (plan->query) {
         scan->filtered = filter_facets(plan->query) & ~plan->unfiltered;
         scan->filtered |= plan->search_stacks ? FACET_STACK : 0;
-        scan->with_lines = query_find_pin(plan->query, KEY_SRCLINE);
     }
-    scan->with_lines |= keys_include(&plan->keys, KEY_SRCLINE);
+    scan->with_lines = uses_key(plan, KEY_SRCLINE);
+    scan->plan.by_address |=
+        scan->with_lines || uses_key(plan, KEY_IP) || uses_key(plan, KEY_INSTRUCTION);
     scan->plan.facets |= scan->filtered | keys_facets(&plan->keys) | (plan->gaps ? FACET_CODE : 0);
     scan->threads.keys = keys_of_facet(&plan->keys, FACET_THREAD);
     scan->code_keys = keys_of_facet(&plan->keys, FACET_CODE);
@@ -143,25 +149,32 @@ static uint32_t frame_of(const struct interval *interval, const struct entry_key
     return interval->nodes.items[key->stack].key.frame;
 }
 
-static void fill_code_slot(struct scan *scan, struct code_slot *slot, uint32_t place)
+static const struct code *find_code(struct scan *scan, uint32_t frame)
 {
-    struct code *code = place == NO_INDEX ? NULL : scan->plan.places->known.items[place].code;
-    if (code && scan->with_lines) {
-        code->srcline = code_srcline(scan->plan.resolver, code);
-        code->flags |= CODE_LINE_SET;
+    struct places *places = scan->plan.places;
+    if (frame == NO_INDEX)
+        return EMPTY_SAMPLE.code;
+    if (!scan->plan.by_address)
+        return places->book->sites.items[places->by_frame.items[frame].site - 1].code;
+    struct code code = places_exact_code(places, frame);
+    if (scan->with_lines) {
+        code.srcline = code_srcline(scan->plan.resolver, &code);
+        code.flags |= CODE_LINE_SET;
     }
-    scan->sample.code = slot->code = code ? code : EMPTY_SAMPLE.code;
-    slot->verdict = judge(scan, FACET_CODE, &scan->code_keys);
+    return resolver_copy(scan->plan.resolver, &code, sizeof code);
 }
 
 static bool take_code(struct scan *scan, uint32_t frame)
 {
-    const uint32_t place = frame == NO_INDEX ? NO_INDEX : places_find(scan->plan.places, frame);
-    while (scan->codes.count <= (uint32_t)(place + 1))
-        vector_push(&scan->codes, (struct code_slot){0});
-    struct code_slot *slot = &scan->codes.items[(uint32_t)(place + 1)];
-    if (!slot->code)
-        fill_code_slot(scan, slot, place);
+    const size_t index = frame == NO_INDEX       ? 0
+                         : scan->plan.by_address ? places_address(scan->plan.places, frame) + 1
+                                                 : places_site(scan->plan.places, frame) + 1;
+    vector_extend(&scan->codes, index + 1);
+    struct code_slot *slot = &scan->codes.items[index];
+    if (!slot->code) {
+        scan->sample.code = slot->code = find_code(scan, frame);
+        slot->verdict = judge(scan, FACET_CODE, &scan->code_keys);
+    }
     slot->samples += scan->sample.amount.samples;
     scan->sample.code = slot->code;
     return accept(scan, &slot->verdict);

@@ -16,6 +16,7 @@ struct scan_plan {
     struct key_list keys;                // that make up each sample's id
     unsigned facets;                     // those to fill in, beside what keys and filters need
     unsigned unfiltered;                 // facets whose filters do not apply
+    bool by_address;                     // even where no key or pin asks for it
     bool search_stacks;                  // keep only stacks in which the search finds a function
     struct gaps *gaps;                   // counted before filters; or NULL
 };
@@ -59,7 +60,7 @@ struct scan {
         char *slots;
         size_t capacity;
     } threads, data, waits;
-    VECTOR(struct code_slot) codes; // by place, after one for no code at all
+    VECTOR(struct code_slot) codes; // by site or by address, after one for no code at all
     struct key_list code_keys, entry_keys;
     bool *stack_passes;
 };

@@ -56,10 +56,8 @@ static void number_nodes(struct counter *counter)
 
 static void credit(struct counter *counter, uint32_t function, const struct subtree *subtree)
 {
-    while (counter->covered_to.count <= function) {
-        vector_push(&counter->covered_to, 0);
-        vector_push(&counter->totals.of_function, (struct amount){0, 0});
-    }
+    vector_extend(&counter->covered_to, (size_t)function + 1);
+    vector_extend(&counter->totals.of_function, (size_t)function + 1);
     if (counter->position < counter->covered_to.items[function])
         return;
     counter->covered_to.items[function] = counter->position + subtree->size;
@@ -79,7 +77,7 @@ static void finish_interval(struct counter *counter)
         }
         const struct call_span span = places_calls(counter->places, nodes[order[at]].key.frame);
         for (uint32_t i = span.first; i < span.end; i++)
-            credit(counter, counter->places->calls.items[i].function,
+            credit(counter, places_call(counter->places, i).function,
                    &counter->subtrees.items[order[at]]);
     }
 }

@@ -193,7 +193,7 @@ static bool is_worth_a_row(const struct tree *tree, const struct branch *branch)
 static struct row make_row(struct tree *tree, const struct branch *branch, const struct row *parent)
 {
     struct result *result = tree->result;
-    const struct code *code = result->places.functions.items[branch->call.function].code;
+    const struct code *code = result->places.functions.items[branch->call.function];
     struct row row = {.sample = parent->sample, .total = branch->total, .before = branch->before};
     row.sample.code = code;
     row.sample.amount = branch->own;
@@ -304,8 +304,8 @@ static void choose_roots(struct tree *tree)
         return;
     tree->is_root = alloc_zeroed(tree->result->places.functions.count, sizeof *tree->is_root);
     for (size_t i = 0; i < tree->result->places.functions.count; i++) {
-        const struct code *code = tree->result->places.functions.items[i].code;
-        tree->is_root[i] = searching ? filter_finds_code(query, code) : code->function == pin->hash;
+        const struct code *code = tree->result->places.functions.items[i];
+        tree->is_root[i] = code && (searching ? filter_finds_code(query, code) : code->function == pin->hash);
     }
 }
 

@@ -104,6 +104,9 @@ static void read_all(void *context)
 
 static void catch_up(struct jit *jit)
 {
+    if (jit->finished ||
+        (!jit->ended && clock_now() - jit->checked_at <= CHECK_PERIOD_MS * NS_PER_MS))
+        return;
     bool caught_up = true;
     if (loader_is_waiting(jit->module.loader)) {
         read_all(jit);
@@ -121,15 +124,21 @@ static void catch_up(struct jit *jit)
 static const struct symbol *jit_function(struct module *module, uint64_t address)
 {
     struct jit *jit = (struct jit *)module;
-    if (!jit->finished &&
-        (jit->ended || clock_now() - jit->checked_at > CHECK_PERIOD_MS * NS_PER_MS))
-        catch_up(jit);
+    catch_up(jit);
     const struct symbol *symbol = ranges_find(&jit->ranges, address);
     if (!symbol && jit->parent)
         symbol = module_function(jit->parent, address);
     if (!symbol || !jit->parent)
         module_complain(module, jit->fault);
     return symbol;
+}
+
+static uint64_t jit_version(struct module *module)
+{
+    struct jit *jit = (struct jit *)module;
+    catch_up(jit);
+    const uint64_t inherited = jit->parent ? module_names_version(jit->parent) : 0;
+    return hash_mix(hash_mix(inherited, jit->ranges.commits), (uintptr_t)jit->fault);
 }
 
 static void jit_destroy(struct module *module)
@@ -144,7 +153,7 @@ static void jit_destroy(struct module *module)
 struct module *jit_create(struct loader *loader, const struct mapping_origin *origin,
                           struct module *parent, time_t watched_since)
 {
-    static const struct module_ops ops = {.destroy = jit_destroy, .function = jit_function};
+    static const struct module_ops ops = {.destroy = jit_destroy, .function = jit_function, .version = jit_version};
     struct jit_file file;
     jit_file_init(&file, origin, watched_since);
     AUTO_FREE char *path = alloc_format("/tmp/perf-%d.map", file.own_pid);

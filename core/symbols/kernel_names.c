@@ -39,7 +39,9 @@ struct kernel_names {
     struct symbol_cache departed; // by address: what earlier tables said of loadable modules
     bool aligned, trusted;
     uint64_t shift; // from the table's addresses to the module's
+    unsigned tables_adopted;
     struct extension_watch extensions;
+    bool extensions_matter; // some address has been outside the kernel proper
 };
 
 static struct description description_of(struct kernel_names *kernel)
@@ -96,6 +98,7 @@ static void adopt_table(struct kernel_names *kernel)
     kallsyms_free(kernel->table);
     kernel->table = kernel->loaded;
     kernel->loaded = NULL;
+    kernel->tables_adopted++;
     for_each (known, &kernel->by_address.items)
         if (known->symbol->dso)
             symbol_cache_put(&kernel->departed, known->key, known->symbol);
@@ -117,6 +120,7 @@ static bool follow_extensions(struct kernel_names *kernel)
 {
     if (kernel->recorded || !kernel->table)
         return true;
+    kernel->extensions_matter = true;
     if (load_is_done(&kernel->load) && !kernel->loaded &&
         extensions_have_changed(&kernel->extensions))
         load_reset(&kernel->load);
@@ -198,6 +202,15 @@ static const struct symbol *kernel_function(struct module *module, uint64_t addr
                                                   : symbol_cache_find(&kernel->departed, address);
 }
 
+static uint64_t kernel_version(struct module *module)
+{
+    struct kernel_names *kernel = (struct kernel_names *)module;
+    if (kernel->extensions_matter)
+        follow_extensions(kernel);
+    const uint64_t tables = (uint64_t)kernel->base->tables_adopted << 32;
+    return hash_mix(module_names_version(kernel->programs), tables | kernel->base->module.loads_ended);
+}
+
 static const struct symbol *find_variable(struct kernel_names *kernel, uint64_t address)
 {
     const struct kallsyms *table = table_of(kernel->base);
@@ -250,6 +263,7 @@ static struct kernel_names *create(struct module *programs, bool recorded, const
         .function = kernel_function,
         .variable = kernel_variable,
         .read_code = kernel_read_code,
+        .version = kernel_version,
     };
     struct kernel_names *kernel =
         module_create(sizeof *kernel, &ops, programs->loader, MODULE_KERNEL, name, path);

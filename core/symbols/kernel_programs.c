@@ -13,6 +13,11 @@ static const struct symbol *programs_function(struct module *module, uint64_t ad
     return ranges_find(&((struct programs *)module)->ranges, address);
 }
 
+static uint64_t programs_version(struct module *module)
+{
+    return ((struct programs *)module)->ranges.commits;
+}
+
 static void programs_destroy(struct module *module)
 {
     ranges_free(&((struct programs *)module)->ranges);
@@ -21,7 +26,7 @@ static void programs_destroy(struct module *module)
 struct module *kernel_programs_create(struct loader *loader)
 {
     static const struct module_ops ops = {.destroy = programs_destroy,
-                                          .function = programs_function};
+                                          .function = programs_function, .version = programs_version};
     struct programs *programs =
         module_create(sizeof *programs, &ops, loader, MODULE_KERNEL, "[bpf]", NULL);
     ranges_init(&programs->ranges);

@@ -19,6 +19,8 @@ struct module_ops {
     bool (*read_code)(struct module *module, uint64_t address, uint64_t size,
                       struct machine_code *code);
     int (*open_source)(struct module *module, const char *file, bool *newer);
+    // Looks for new names, and sums up what has changed besides its own loads.
+    uint64_t (*version)(struct module *module);
 };
 
 struct module {

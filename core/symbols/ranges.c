@@ -89,10 +89,10 @@ static piece_list flatten(const struct piece *pieces, size_t count)
     return flat;
 }
 
-bool ranges_commit(struct ranges *ranges)
+void ranges_commit(struct ranges *ranges)
 {
     if (!ranges->added.count)
-        return false;
+        return;
     piece_list added = flatten(ranges->added.items, ranges->added.count), old = ranges->pieces;
     vector_free(&ranges->added);
     const piece_list merged = overlay(&old, &added);
@@ -101,7 +101,7 @@ bool ranges_commit(struct ranges *ranges)
     pthread_mutex_unlock(&ranges->lock);
     vector_free(&old);
     vector_free(&added);
-    return true;
+    ranges->commits++;
 }
 
 const struct symbol *ranges_find(struct ranges *ranges, uint64_t address)

@@ -7,6 +7,7 @@
 #include "util/vector.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 // The part of a symbol that nothing later has covered.
 struct piece {
@@ -21,6 +22,7 @@ struct ranges {
     piece_list pieces; // sorted and disjoint
     piece_list added;
     struct arena storage;
+    atomic_uint commits;
 };
 
 void ranges_init(struct ranges *ranges);
@@ -28,8 +30,8 @@ void ranges_free(struct ranges *ranges);
 // False once the names have filled their 256 MiB.
 bool ranges_add(struct ranges *ranges, const char *name, uint64_t start, uint64_t size,
                 const char *dso);
-// Lets look-ups see what has been added. False where that is nothing.
-bool ranges_commit(struct ranges *ranges);
+// Lets look-ups see what has been added.
+void ranges_commit(struct ranges *ranges);
 const struct symbol *ranges_find(struct ranges *ranges, uint64_t address);
 
 // Adds a line of a JIT map, "START SIZE name", or ignores one that is not. It is a line_visitor.

@@ -45,6 +45,7 @@ static struct table *query_pane(struct screen *screen, enum pane pane)
     struct level *level = navigation_level(navigation, pane);
     AUTO_INPUT struct screen_input input;
     screen_input_open(&input, screen);
+    input.query.names = screen->names;
     const struct query query = navigation_query(navigation, pane);
     size_t hottest = 0;
     struct table *table = level->annotation

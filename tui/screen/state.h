@@ -47,6 +47,7 @@ struct screen {
     struct timeline timeline;
     struct navigation navigation;
 
+    struct namebook *names;
     struct table *tables[PANE_COUNT];
     uint64_t table_place;    // the view and the depth of zoom that the lower table was made for
     unsigned pending_streak; // lower tables in a row for which names were still loading
