@@ -6,10 +6,9 @@
 #include "util/cursor.h"
 
 #include <dwarf.h>
-#include <zstd.h>
 
 #define COPIED_LIMIT (UINT64_C(1) << 30) // of all that is read into memory from one file
-enum { FRAMES_LIMIT = 64 << 20, COMPRESSED_BY_ZSTD = 2, NESTING_LIMIT = 64 };
+enum { FRAMES_LIMIT = 64 << 20, NESTING_LIMIT = 64 };
 
 // "info" for ".debug_info" and ".zdebug_info"; NULL for a section that is not DWARF.
 static const char *dwarf_part(const char *name)
@@ -33,42 +32,34 @@ static bool is_needed(const char *part, enum dwarf_purpose purpose)
     return false;
 }
 
-// What a section will take in memory, and how it is compressed.
-static uint64_t copied_size(const struct elf_file *elf, const struct section *section,
-                            uint32_t *compression)
+// `*compression` is 0 for a section that is stored as it is.
+static uint64_t unpacked_size(const struct elf_file *elf, const struct section *section,
+                              uint32_t *compression)
 {
     const bool is_gnu = section->name[1] == 'z';
     uint8_t head[sizeof(Elf64_Chdr)] = {0};
-    const uint64_t stored = elf->mapped ? 0 : section->header.sh_size;
     *compression = 0;
     if (!is_gnu && !(section->header.sh_flags & SHF_COMPRESSED))
-        return stored;
+        return section->header.sh_size;
     read_exactly(elf->fd, head, sizeof head, section->header.sh_offset);
     struct cursor cursor = cursor_over(head, sizeof head);
-    *compression = cursor_u32(&cursor);
-    const uint64_t size = is_gnu               ? be64toh(cursor_u64(&cursor))
-                          : elf_is_64_bit(elf) ? (cursor_u32(&cursor), cursor_u64(&cursor))
-                                               : cursor_u32(&cursor);
-    return MAX(stored, size);
+    const uint32_t method = cursor_u32(&cursor);
+    *compression = method ? method : UINT32_MAX;
+    return is_gnu               ? be64toh(cursor_u64(&cursor))
+           : elf_is_64_bit(elf) ? (cursor_u32(&cursor), cursor_u64(&cursor))
+                                : cursor_u32(&cursor);
 }
 
-// libelf learnt zstd only in 0.189, and only where it was built with it.
-static bool inflate_zstd(struct dwarf_file *file, struct section *section, size_t size)
+static bool take_packed(struct dwarf_file *file, struct section *section, uint32_t method,
+                        size_t size)
 {
-    const size_t skipped = elf_is_64_bit(&file->elf) ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
-    Elf_Data *data = elf_getdata(section->handle, NULL);
-    void *bytes = size && data && data->d_size > skipped ? malloc(size) : NULL;
-    if (!bytes)
-        return false;
-    vector_push(&file->inflated, bytes);
-    size = ZSTD_decompress(bytes, size, (char *)data->d_buf + skipped, data->d_size - skipped);
-    if (ZSTD_isError(size))
-        return false;
-    data->d_buf = bytes;
-    data->d_size = size;
-    data->d_type = ELF_T_BYTE;
-    section->header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-    return gelf_update_shdr(section->handle, &section->header);
+    struct packed_section packed;
+    const bool adopted = packed_section_adopt(&packed, &file->elf, section, method, size);
+    vector_push(&file->unpacked, packed.bytes);
+    if (!adopted || file->lines.bytes || strcmp(section->name, ".debug_line") != 0)
+        return adopted && packed_section_unpack(&packed, file->elf.fd);
+    file->lines = packed;
+    return true;
 }
 
 static void hide(struct section *section)
@@ -90,12 +81,15 @@ static const char *prepare_sections(struct dwarf_file *file, enum dwarf_purpose 
             continue;
         }
         uint32_t compression;
-        const uint64_t size = copied_size(&file->elf, &section, &compression);
-        if (size > budget)
+        const uint64_t size = unpacked_size(&file->elf, &section, &compression);
+        const bool is_copied = compression || !file->elf.mapped;
+        const uint64_t copied = is_copied ? MAX(size, section.header.sh_size) : 0;
+        if (copied > budget)
             return "its debug information would take over 1 GiB of memory, so it has no source "
                    "lines";
-        budget -= size;
-        if (compression == COMPRESSED_BY_ZSTD && !inflate_zstd(file, &section, (size_t)size))
+        budget -= copied;
+        if (section.header.sh_flags & SHF_COMPRESSED &&
+            !take_packed(file, &section, compression, (size_t)size))
             return "its compressed debug information is damaged, so it has no source lines";
     }
     return NULL;
@@ -154,6 +148,7 @@ struct dwarf_file *dwarf_file_open(struct handle *file, const char *root,
         dwarf_file_free(opened);
         return NULL;
     }
+    opened->handle = file;
     opened->trusted = owner_is_trusted(opened->elf.owner) && !root;
     if (purpose == DWARF_FOR_SOURCE)
         open_shared(opened, file, root);
@@ -178,12 +173,22 @@ void dwarf_file_free(struct dwarf_file *file)
         return;
     dwarf_end(file->dwarf);
     elf_file_close(&file->elf);
-    for_each (bytes, &file->inflated)
+    for_each (bytes, &file->unpacked)
         free(*bytes);
-    vector_free(&file->inflated);
+    vector_free(&file->unpacked);
     dwarf_file_free(file->shared);
     handle_free(file->shared_file);
     free(file);
+}
+
+void dwarf_file_need_lines(struct dwarf_file *file)
+{
+    AUTO_CLOSE const int fd = file->lines.bytes ? handle_open(file->handle) : -1;
+    if (fd >= 0 && !packed_section_unpack(&file->lines, fd))
+        memset(file->lines.bytes, 0, file->lines.size);
+    file->lines.bytes = NULL;
+    if (file->shared)
+        dwarf_file_need_lines(file->shared);
 }
 
 bool dwarf_file_is_intact(const struct dwarf_file *file)

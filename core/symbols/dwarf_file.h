@@ -3,6 +3,7 @@
 
 #include "core/symbols/elf_file.h"
 #include "core/symbols/handle.h"
+#include "core/symbols/packed_section.h"
 #include "util/vector.h"
 
 #include <elfutils/libdw.h>
@@ -12,17 +13,21 @@ enum dwarf_purpose { DWARF_FOR_SOURCE, DWARF_FOR_UNWINDING, DWARF_SHARED };
 struct dwarf_file {
     Dwarf *dwarf;
     struct elf_file elf;
-    bool trusted;            // so libdw may open the .dwo files that it names
-    VECTOR(void *) inflated; // sections that libelf could not decompress itself
+    bool trusted;                // so libdw may open the .dwo files that it names
+    VECTOR(void *) unpacked;     // the bytes of compressed sections
+    struct handle *handle;       // borrowed
+    struct packed_section lines; // where they have yet to be unpacked
     struct handle *shared_file;
     struct dwarf_file *shared; // what dwz moved out of it
 };
 
 // NULL where the file, which may be NULL, has none. If it has some that cannot be read,
-// `*complaint` says why.
+// `*complaint` says why. The handle must outlast it.
 struct dwarf_file *dwarf_file_open(struct handle *file, const char *root,
                                    enum dwarf_purpose purpose, const char **complaint);
 void dwarf_file_free(struct dwarf_file *file);
+// Before asking libdw for a line or a file name. Inlined calls need neither.
+void dwarf_file_need_lines(struct dwarf_file *file);
 // False once a mapped file has been cut short, when libdw must not touch it any more.
 bool dwarf_file_is_intact(const struct dwarf_file *file);
 
