@@ -5,6 +5,7 @@
 #include "core/symbols/stubs.h"
 
 enum { NAME_INDEX_MASK = (1 << 29) - 1, ENCLOSING_SEARCHED = 64, ALIASES_COMPARED = 256 };
+enum { ENTRIES_A_STRETCH = 4 };
 enum strength { STRENGTH_WEAK, STRENGTH_LOCAL, STRENGTH_GLOBAL };
 
 struct reader {
@@ -105,6 +106,21 @@ static void settle_labels(struct symbol_table *table)
     table->entries.count = table->entries.capacity = kept;
 }
 
+// A search through a large table misses the cache at nearly every step, so it starts from here.
+static void mark_stretches(struct symbol_table *table)
+{
+    const struct symbol_entry *entries = table->entries.items;
+    const size_t count = table->entries.count;
+    const uint64_t span = entries[count - 1].start - entries[0].start;
+    while (span >> table->stretch_bits > count / ENTRIES_A_STRETCH + 1)
+        table->stretch_bits++;
+    for (uint32_t i = 0; i < count; i++)
+        while (table->stretches.count <= (entries[i].start - entries[0].start) >>
+               table->stretch_bits)
+            vector_push(&table->stretches, i);
+    vector_push(&table->stretches, (uint32_t)count);
+}
+
 bool symbol_table_read(struct symbol_table *table, struct handle *file, uint32_t type,
                        enum symbol_class class)
 {
@@ -126,17 +142,31 @@ bool symbol_table_read(struct symbol_table *table, struct handle *file, uint32_t
         return false;
     spans_sort(&table->entries);
     settle_labels(table);
+    if (table->entries.count)
+        mark_stretches(table);
     return true;
 }
 
 void symbol_table_free(struct symbol_table *table)
 {
     vector_free(&table->entries);
+    vector_free(&table->stretches);
+}
+
+static const struct symbol_entry *find_nearest(const struct symbol_table *table, uint64_t address)
+{
+    if (!table->entries.count || address < table->entries.items[0].start)
+        return NULL;
+    const uint64_t stretch = (address - table->entries.items[0].start) >> table->stretch_bits;
+    const uint32_t *bounds = &table->stretches.items[MIN(stretch, table->stretches.count - 2)];
+    const uint32_t first = bounds[0] - (bounds[0] > 0);
+    return spans_floor_raw(table->entries.items + first, bounds[1] - first,
+                           sizeof(struct symbol_entry), address);
 }
 
 const struct symbol_entry *symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
-    const struct symbol_entry *nearest = spans_floor(&table->entries, address), *label = NULL;
+    const struct symbol_entry *nearest = find_nearest(table, address), *label = NULL;
     if (!nearest)
         return NULL;
     const size_t candidates = MIN((size_t)(nearest - table->entries.items) + 1, ENCLOSING_SEARCHED);

@@ -20,6 +20,8 @@ struct symbol_table {
     struct handle *file; // borrowed
     struct strings strings;
     VECTOR(struct symbol_entry) entries;
+    VECTOR(uint32_t) stretches; // the first entry in each stretch of addresses, or after it
+    unsigned stretch_bits;
     bool has_locals;
 };
 
