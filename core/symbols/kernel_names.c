@@ -32,6 +32,8 @@ struct kernel_names {
     struct load load;
     struct kallsyms *loaded; // until the querying thread adopts it
     bool is_running;         // the table is of the kernel that runs here
+    bool is_copy;            // and from perf's cache
+    bool wants_original;     // as a copy may be older than the loadable modules
 
     // The rest is the querying thread's.
     struct kallsyms *table;
@@ -73,18 +75,20 @@ static void load_table(void *context)
     const struct build_id running = build_id_from_note_file("/sys/kernel/notes");
     kernel->is_running = !kernel->recorded || build_id_equal(&recorded.id, &running);
     const bool may_be_running = !recorded.id.size && recorded.end % PAGE;
-    struct kallsyms *table =
-        kernel->is_running || may_be_running ? read_table("/proc/kallsyms") : NULL;
-    if (!kernel->is_running && !(kernel->is_running = has_same_bounds(table, &recorded))) {
+    AUTO_FREE char *copy = build_id_cache_path(&recorded.id, "/kallsyms");
+    // The kernel takes far longer to print its table than perf's copy of it takes to read.
+    struct kallsyms *table = kernel->wants_original ? NULL : read_table(copy);
+    kernel->is_copy = table && kallsyms_landmark(table, "_etext");
+    if (!kernel->is_copy && (kernel->is_running || may_be_running)) {
+        kallsyms_free(table);
+        table = read_table("/proc/kallsyms");
+    }
+    if (may_be_running && !(kernel->is_running = has_same_bounds(table, &recorded))) {
         kallsyms_free(table);
         table = NULL;
     }
-    if (!table) {
-        AUTO_FREE char *cached = build_id_cache_path(&recorded.id, "/kallsyms");
-        table = read_table(cached);
-    }
     kernel->loaded = table;
-    if (!table)
+    if (!table && !kernel->wants_original)
         module_complain(&kernel->module,
                         kernel->is_running
                             ? "the kernel hides its addresses from this user; run as root or with "
@@ -99,6 +103,7 @@ static void adopt_table(struct kernel_names *kernel)
     kernel->table = kernel->loaded;
     kernel->loaded = NULL;
     kernel->tables_adopted++;
+    kernel->aligned = false;
     for_each (known, &kernel->by_address.items)
         if (known->symbol->dso)
             symbol_cache_put(&kernel->departed, known->key, known->symbol);
@@ -113,6 +118,21 @@ static const struct kallsyms *table_of(struct kernel_names *kernel)
     if (load_need(&kernel->load) && kernel->loaded)
         adopt_table(kernel);
     return kernel->table;
+}
+
+// The table that a kernel or one of its loadable modules is named from; NULL until there is one.
+static const struct kallsyms *table_for(struct kernel_names *kernel)
+{
+    struct kernel_names *base = kernel->base;
+    if (base == kernel)
+        return table_of(kernel);
+    if (table_of(base) && load_is_done(&base->load) && base->is_copy && base->is_running &&
+        !base->wants_original) {
+        base->wants_original = true;
+        load_reset(&base->load);
+    }
+    const struct kallsyms *table = table_of(base);
+    return load_is_done(&base->load) && !base->loaded ? table : NULL;
 }
 
 // For addresses outside the kernel proper. False while the table is behind the loaded modules.
@@ -178,7 +198,7 @@ static const struct symbol *find_symbol(struct kernel_names *kernel, const struc
 
 static const struct symbol *find_function(struct kernel_names *kernel, uint64_t address)
 {
-    const struct kallsyms *table = table_of(kernel->base);
+    const struct kallsyms *table = table_for(kernel);
     const struct symbol *symbol = symbol_cache_find(&kernel->by_address, address);
     if (!symbol && table && (symbol = find_symbol(kernel, table, address, true)))
         symbol_cache_put(&kernel->by_address, address, symbol);
@@ -208,12 +228,13 @@ static uint64_t kernel_version(struct module *module)
     if (kernel->extensions_matter)
         follow_extensions(kernel);
     const uint64_t tables = (uint64_t)kernel->base->tables_adopted << 32;
-    return hash_mix(module_names_version(kernel->programs), tables | kernel->base->module.loads_ended);
+    return hash_mix(module_names_version(kernel->programs),
+                    tables | kernel->base->module.loads_ended);
 }
 
 static const struct symbol *find_variable(struct kernel_names *kernel, uint64_t address)
 {
-    const struct kallsyms *table = table_of(kernel->base);
+    const struct kallsyms *table = table_for(kernel);
     return table ? find_symbol(kernel, table, address, false) : NULL;
 }
 

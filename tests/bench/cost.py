@@ -97,7 +97,7 @@ def first_frame(rig: Rig) -> Iterator[Figure]:
 
 def record(rig: Rig, pid: str, options: list[str], seconds: int) -> Path:
     path = rig.folder / f"node{''.join(options)}.data"
-    rig.run("perf", "record", "--no-buildid-cache", *options, "-p", pid, "-o", str(path),
+    rig.run("perf", "record", *options, "-p", pid, "-o", str(path),
             "--", "sleep", str(seconds))
     return path
 

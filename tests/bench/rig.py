@@ -58,7 +58,8 @@ class Rig:
         """Gives a command's output, stderr too, and its CPU seconds."""
         with subprocess.Popen(
             command, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT, env=ENVIRONMENT,
+            stderr=subprocess.STDOUT,
+            env={**ENVIRONMENT, "HOME": str(self.folder)},  # for perf's cache
         ) as process:
             assert process.stdout
             output = process.stdout.read().decode(errors="replace")
