@@ -33,10 +33,19 @@ static bool is_unsafe(uint32_t c)
     return control || reorders || c == 0xfffe || c == 0xffff;
 }
 
+// Of the printable ASCII that most names are made of.
+static size_t plain_length(const char *text)
+{
+    size_t length = 0;
+    while ((uint8_t)(text[length] - ' ') <= '~' - ' ')
+        length++;
+    return length;
+}
+
 void text_escape(struct buffer *out, const char *name, bool ascii)
 {
     const char *plain = name;
-    while (*name) {
+    while (*(name += plain_length(name))) {
         uint32_t character;
         const size_t length = text_decode(name, &character);
         if (length && !is_unsafe(character) && (length == 1 || !ascii)) {
@@ -71,8 +80,9 @@ static size_t character_width(uint32_t character)
 
 static size_t measure(const char *text, size_t limit, size_t *width)
 {
-    size_t at = 0;
-    for (*width = 0; text[at];) {
+    const size_t plain = plain_length(text);
+    size_t at = MIN(plain, limit);
+    for (*width = at; text[at];) {
         uint32_t character;
         const size_t length = text_decode(text + at, &character);
         const size_t cells = character_width(character);

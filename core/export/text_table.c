@@ -3,6 +3,7 @@
 #include "util/text.h"
 
 #include <ctype.h>
+#include <math.h>
 
 enum {
     GAP_WIDTH = 2,
@@ -13,6 +14,7 @@ enum {
 struct placed_column {
     size_t index, width;
     bool on_left;
+    struct value measured; // the last that had to be
 };
 
 struct layout {
@@ -100,18 +102,42 @@ static void place_extra_column(struct layout *layout, const char *name)
     place_column(layout, index);
 }
 
+// Most values are no wider than an earlier one, which can be told without formatting them.
+static bool is_no_wider(struct value value, struct value measured, enum column_unit unit)
+{
+    if (value.kind != measured.kind)
+        return false;
+    if (value.kind == VALUE_TEXT)
+        return value.text == measured.text;
+    if (value.kind == VALUE_COUNT)
+        return unit == UNIT_NUMBER && value.count <= measured.count;
+    return value.kind == VALUE_REAL && unit == UNIT_PERCENT && !signbit(value.real) &&
+           isfinite(measured.real) && value.real <= measured.real;
+}
+
+static void measure_cell(struct layout *layout, struct placed_column *placed, size_t row)
+{
+    const struct column *column = table_column(layout->table, placed->index);
+    const struct value value = table_cell(layout->table, row, placed->index);
+    if (!(column->flags & COLUMN_INDENTED) && is_no_wider(value, placed->measured, column->unit))
+        return;
+    const size_t width = text_width(cell_text(layout, row, placed->index));
+    placed->width = MAX(placed->width, MIN(width, WIDEST_PADDING));
+    placed->measured = value;
+}
+
 // Nothing follows a last column that is aligned left, so it needs no width and is left at 0.
 static void measure_columns(struct layout *layout)
 {
-    for_each (column, &layout->columns) {
-        if (column->on_left && column + 1 == layout->columns.items + layout->columns.count)
-            break;
-        column->width = text_width(title_text(layout, column->index));
-        for (size_t row = 0; row < layout->row_end && column->width < WIDEST_PADDING; row++) {
-            const size_t width = text_width(cell_text(layout, row, column->index));
-            column->width = MAX(column->width, MIN(width, WIDEST_PADDING));
-        }
-    }
+    struct placed_column *columns = layout->columns.items;
+    size_t count = layout->columns.count;
+    count -= count && columns[count - 1].on_left;
+    for (size_t i = 0; i < count; i++)
+        columns[i].width = text_width(title_text(layout, columns[i].index));
+    for (size_t row = 0; row < layout->row_end; row++)
+        for (size_t i = 0; i < count; i++)
+            if (columns[i].width < WIDEST_PADDING)
+                measure_cell(layout, &columns[i], row);
 }
 
 // Spaces are owed until more text follows, so no line ends in them, and a row that a long cell has
