@@ -22,6 +22,7 @@ struct baseline *baseline_file_load(const char *path, const struct monitor_confi
                                           .symbolizer = run->symbolizer,
                                           .input = path,
                                           .interval = NS_PER_SECOND,
+                                          .only_total = true,
                                           .history_bytes = run->history_bytes};
     struct intake intake = {.monitor = monitor_open(&config, error),
                             .input = path,

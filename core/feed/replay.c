@@ -6,6 +6,9 @@
 #include "util/clock.h"
 
 #define REPORT_PERIOD (100 * NS_PER_MS)
+// Where a file's intervals would only be added up again, few are cut: just enough to forget ended
+// tasks.
+#define LONG_STRETCH (30 * NS_PER_SECOND)
 
 // A longer silence, as of a suspended machine, becomes one interval.
 enum { EMPTY_INTERVAL_LIMIT = 1000 };
@@ -57,7 +60,10 @@ static uint64_t add_saturating(uint64_t a, uint64_t b)
 static void advance_to(struct replay_feed *replay, uint64_t time)
 {
     struct collector *collector = replay->collector;
-    const uint64_t interval = replay->config->interval, duration = replay->config->duration;
+    const struct monitor_config *config = replay->config;
+    const bool is_summed = config->only_total && replay->facts->bytes_total;
+    const uint64_t interval = MAX(config->interval, is_summed ? LONG_STRETCH : 0);
+    const uint64_t duration = config->duration;
     if (!replay->has_origin) {
         replay->has_origin = true;
         collector_start(collector, time);

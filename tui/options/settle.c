@@ -131,6 +131,7 @@ static bool settle_output(struct parser *parser, bool on_terminal)
         options->total = given[OPTION_TOTAL] || (given[OPTION_INPUT] && !given[OPTION_DELAY]);
     else
         options->total = options->format != FORMAT_CAPTURE;
+    options->monitor.only_total = options->total && options->printing;
     return true;
 }
 
