@@ -4,8 +4,6 @@
 #include "core/query.h"
 #include "pmu/data_source.h"
 
-enum { CACHE_LINE_SIZE = 64 };
-
 #define OTHER_NAME "(other)"
 
 // Beside the enum frame_flag values.

@@ -85,13 +85,13 @@ bool procfs_read_schedstat(const struct kernel *kernel, int32_t pid, int32_t tid
     return content.length || malformed();
 }
 
-bool procfs_read_syscall(const struct kernel *kernel, int32_t pid, int32_t tid,
-                         struct task_syscall *call)
+bool procfs_read_syscall(const struct kernel *kernel, struct held_files *held, int32_t pid,
+                         int32_t tid, struct task_syscall *call)
 {
-    AUTO_BUFFER struct buffer content = {0};
-    if (!kernel_read_proc(kernel, &content, "%d/task/%d/syscall", pid, tid))
+    char line[256];
+    if (!held_files_read(held, kernel, pid, tid, "syscall", line, sizeof line))
         return false;
-    const char *text = buffer_text(&content);
+    const char *text = line;
     *call = (struct task_syscall){.number = SYSCALL_RUNNING};
     if (*text != '-' && !isdigit((unsigned char)*text))
         return *text == 'r' || malformed();

@@ -2,7 +2,7 @@
 // fail, with errno set.
 #pragma once
 
-#include "pmu/kernel.h"
+#include "pmu/held_files.h"
 #include "pmu/record.h"
 #include "util/vector.h"
 
@@ -37,8 +37,9 @@ bool procfs_read_stat(const struct kernel *kernel, int32_t pid, int32_t tid,
                       struct task_stat *stat);
 bool procfs_read_schedstat(const struct kernel *kernel, int32_t pid, int32_t tid,
                            struct task_schedstat *schedstat);
-bool procfs_read_syscall(const struct kernel *kernel, int32_t pid, int32_t tid,
-                         struct task_syscall *call);
+// `held` serves this function alone.
+bool procfs_read_syscall(const struct kernel *kernel, struct held_files *held, int32_t pid,
+                         int32_t tid, struct task_syscall *call);
 // The first number of a field of /proc/TID/status, as "Tgid" or "Uid".
 bool procfs_read_status(const struct kernel *kernel, int32_t tid, const char *field,
                         int64_t *value);

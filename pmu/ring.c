@@ -9,7 +9,6 @@ enum {
     TRAILER_SIZE = 24,
     TRAILER_TIME_BACK = 16,
     TRAILER_ID_BACK = 8,
-    CACHE_LINE = 64,
     FETCHED_AHEAD = 2048,
 };
 
@@ -141,7 +140,7 @@ static void deliver(struct rings *rings, struct ring *ring, uint64_t until,
         record = (const void *)rings->unwrapped;
     }
     // Another CPU wrote the records, so each line of them is a cache miss.
-    for (uint64_t done = 0; done < MIN(size, (uint64_t)FETCHED_AHEAD); done += CACHE_LINE)
+    for (uint64_t done = 0; done < MIN(size, (uint64_t)FETCHED_AHEAD); done += CACHE_LINE_SIZE)
         __builtin_prefetch(at(ring, FETCHED_AHEAD + done));
     if (!reader->take(reader->context, record, id, ring->cpu)) {
         advance(ring, size);

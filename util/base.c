@@ -12,7 +12,9 @@ static void (*failure_hook)(void);
 void alloc_keep_resident_size_low(void)
 {
 #ifdef M_MMAP_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 32 << 10);
+    // Smaller blocks come and go with each query, and a fresh page costs more than filling it.
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
     mallopt(M_MMAP_MAX, 16384); // well below vm.max_map_count
 #endif
 }

@@ -27,6 +27,8 @@ void alloc_keep_resident_size_low(void);
 // Runs before the out-of-memory message, so that the screen can give the terminal back.
 void alloc_on_failure(void (*hook)(void));
 
+enum { CACHE_LINE_SIZE = 64 };
+
 void cleanup_free(void *pointer_variable);
 void cleanup_close(const int *fd);
 #define AUTO_FREE CLEANUP(cleanup_free)

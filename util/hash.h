@@ -27,6 +27,21 @@ static inline uint64_t hash_bytes(const void *bytes, size_t size)
     return hash_mix(hash, word);
 }
 
+// The same job in four lanes, whose multiplications need not wait for one another.
+static inline uint64_t hash_words(uint64_t seed, const uint64_t *words, size_t count)
+{
+    uint64_t lanes[4] = {seed, count, ~seed, ~(uint64_t)count};
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4)
+        for (size_t lane = 0; lane < 4; lane++)
+            lanes[lane] = hash_mix(lanes[lane], words[i + lane]);
+    uint64_t hash =
+        hash_mix(hash_mix(0, lanes[0]), lanes[1]) + hash_mix(hash_mix(1, lanes[2]), lanes[3]);
+    for (; i < count; i++)
+        hash = hash_mix(hash, words[i]);
+    return hash;
+}
+
 static inline uint64_t hash_string(const char *text)
 {
     return hash_bytes(text, strlen(text));

@@ -52,7 +52,7 @@ struct hashmap {
         (uint32_t)(interned_ - (map)->items);                                     \
     })
 // Brings what finding these keys will read into the cache, all at once and not one after another.
-#define hashmap_fetch(map, keys, count)                                                     \
+#define hashmap_fetch(map, keys, count)                                                  \
     hashmap_fetch_raw(&(map)->raw, (const __typeof__((map)->items->key) *){keys}, count, \
                       sizeof(map)->items->key, sizeof *(map)->items)
 enum { HASHMAP_BATCH = 32 }; // the most keys that it takes

@@ -26,14 +26,14 @@ void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
          : (void)0)
 
 // Appends zeroed items until there are at least that many.
-#define vector_extend(vector, wanted)                                                         \
-    ({                                                                                        \
-        const size_t wanted_ = (wanted), had_ = (vector)->count;                              \
-        if (wanted_ > had_) {                                                                 \
-            vector_reserve(vector, wanted_);                                                  \
+#define vector_extend(vector, wanted)                                                              \
+    ({                                                                                             \
+        const size_t wanted_ = (wanted), had_ = (vector)->count;                                   \
+        if (wanted_ > had_) {                                                                      \
+            vector_reserve(vector, wanted_);                                                       \
             memset((void *)&(vector)->items[had_], 0, (wanted_ - had_) * sizeof *(vector)->items); \
-            (vector)->count = wanted_;                                                        \
-        }                                                                                     \
+            (vector)->count = wanted_;                                                             \
+        }                                                                                          \
     })
 
 // Appends a value and gives a pointer to it.

@@ -5,17 +5,27 @@
 #include "core/collect/collector.h"
 #include "core/collect/maps.h"
 
-enum { CHAIN_LIMIT = 1024, FRAME_CACHE_SIZE = 4096, ENTRY_CACHE_SIZE = 512, RECENT_TASKS = 64 };
+enum {
+    CHAIN_LIMIT = 1024,
+    FRAME_CACHE_SIZE = 1024,
+    IMAGE_CACHE_SIZE = 16,
+    ENTRY_CACHE_SIZE = 512,
+    CALLERS_CACHE_SIZE = 2048,
+    STACK_CACHE_SIZE = 4096,
+    RECENT_TASKS = 64,
+};
 
 struct process {
     int32_t pid;
     uint32_t task_count;
     uint32_t version; // changes with its code mappings, and is no other process's
     struct maps maps;
-    struct maps images;    // whole loaded files, for naming variables
-    uint64_t maps_read_at; // 0 if they are not known yet
-    uint64_t probed_at;    // when `is_stopped` was read
+    struct maps images;       // whole loaded files, for naming variables
+    uint64_t maps_read_at;    // 0 if they are not known yet
+    unsigned fruitless_reads; // of its mappings, in a row
+    uint64_t probed_at;       // when `is_stopped` was read
     bool is_stopped;
+    int32_t last_sampled; // a tid
 };
 
 enum task_state {
@@ -87,6 +97,18 @@ struct cached_entry {
     uint32_t entry;
 };
 
+// An index in the open interval, by the hash of all that it depends on.
+struct cached_index {
+    uint64_t hash;
+    uint32_t serial, index;
+};
+
+// The image of a mapping of code.
+struct cached_image {
+    uint64_t start, size;
+    uint32_t version, serial, image;
+};
+
 // The stack that was added last, from the outside in.
 struct last_stack {
     uint32_t serial, version;
@@ -139,7 +161,10 @@ struct collector {
     struct stack_call calls[CHAIN_LIMIT];
     struct last_stack last_stack;
     struct cached_frame frame_cache[FRAME_CACHE_SIZE];
+    struct cached_image image_cache[IMAGE_CACHE_SIZE];
     struct cached_entry entry_cache[ENTRY_CACHE_SIZE];
+    struct cached_index callers_cache[CALLERS_CACHE_SIZE]; // nodes
+    struct cached_index stack_cache[STACK_CACHE_SIZE];     // entries
 };
 
 static inline struct reading *collector_reading(struct collector *collector, size_t event)

@@ -38,11 +38,17 @@ static enum wait_reason read_wchan(const struct probes *probes, const struct tas
     return wait_reason_of_wchan(buffer_text(&wchan));
 }
 
-void probes_free(struct probes *probes)
+static void forget_sockets(struct probes *probes)
 {
     for_each (known, &probes->sockets)
         free(known->description);
     hashmap_free(&probes->sockets);
+}
+
+void probes_free(struct probes *probes)
+{
+    forget_sockets(probes);
+    held_files_close(&probes->syscalls);
 }
 
 static char *describe_descriptor(struct probes *probes, const struct task *task, int fd)
@@ -56,7 +62,7 @@ static char *describe_descriptor(struct probes *probes, const struct task *task,
         began + SOCKET_BURST < probes->sockets_rest_until)
         return link;
     if (probes->sockets.count == SOCKET_LIMIT)
-        probes_free(probes);
+        forget_sockets(probes);
     struct known_socket *known = hashmap_put(&probes->sockets, &inode);
     if (!known->description) {
         AUTO_BUFFER struct buffer addresses = {0};
@@ -91,10 +97,13 @@ static struct sighting interpret(struct probes *probes, const struct task *task,
 }
 
 // A stopped thread still shows the system call that it was in. Threads stop together, so one is
-// asked.
+// asked, and none while another is running.
 static bool is_stopped(const struct probes *probes, const struct task *task)
 {
     struct process *process = task->process;
+    const struct task *witness = tasks_find(probes->collector, process->last_sampled);
+    if (witness && witness->process == process && witness->state == TASK_RUNNING)
+        return false;
     struct task_stat stat;
     if (process->probed_at != probes->collector->now)
         process->is_stopped = procfs_read_stat(probes->kernel, process->pid, task->tid, &stat) &&
@@ -106,7 +115,8 @@ static bool is_stopped(const struct probes *probes, const struct task *task)
 static void probe(struct probes *probes, struct task *task)
 {
     struct task_syscall call;
-    if (!procfs_read_syscall(probes->kernel, task->process->pid, task->tid, &call)) {
+    if (!procfs_read_syscall(probes->kernel, &probes->syscalls, task->process->pid, task->tid,
+                             &call)) {
         if (errno == EACCES || errno == EPERM)
             note_denial(probes);
         call = (struct task_syscall){.number = SYSCALL_NONE};
@@ -131,6 +141,13 @@ static void refill(struct probes *probes)
     probes->refilled_at += earned * step;
     if (probes->allowance < PROBES_PER_SECOND)
         probes->allowance = (size_t)MIN(probes->allowance + earned, PROBES_PER_SECOND);
+}
+
+uint64_t probes_ready_at(const struct probes *probes)
+{
+    const size_t wanted = MIN(probes->collector->probe_queue.count, PROBES_PER_SECOND / 2);
+    const size_t lacking = wanted - MIN(probes->allowance, wanted);
+    return probes->refilled_at + lacking * (NS_PER_SECOND / PROBES_PER_SECOND);
 }
 
 bool probes_run(struct probes *probes)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/collect/model.h"
-#include "pmu/kernel.h"
+#include "pmu/held_files.h"
 
 struct known_socket {
     uint64_t key; // its inode
@@ -16,6 +16,7 @@ struct probes {
     uint64_t refilled_at;
     size_t allowance;
     bool had_work; // in the last round, so threads will probably have blocked again by the next
+    struct held_files syscalls;
     HASHMAP(struct known_socket) sockets;
     uint64_t sockets_rest_until;
 };
@@ -23,4 +24,7 @@ struct probes {
 // Probes the threads that have blocked since they were last probed, longest waiting first. It
 // stops after a few milliseconds, so that the rings are not kept waiting; true if it did.
 bool probes_run(struct probes *probes);
+// When the allowance will cover the threads that are waiting for a probe, or half a second's
+// worth of them. Fewer and larger rounds make the same number of probes for less.
+uint64_t probes_ready_at(const struct probes *probes);
 void probes_free(struct probes *probes);

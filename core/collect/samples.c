@@ -12,19 +12,23 @@ static uint16_t cpu_of(const struct record *record)
 }
 
 static uint32_t intern_entry(struct collector *collector, struct task *task,
-                             const struct record *record)
+                             const struct record *record, uint64_t callers)
 {
     const uint32_t thread = task->row;
-    const size_t length = stacks_chain(collector, task->process, &record->sample);
     const struct entry_key key = {
         .thread = thread,
-        .stack = stacks_add(collector, task->process, collector->chain, length),
+        .stack = stacks_add_sample(collector, task->process, &record->sample, callers),
         .access = accesses_add(collector, task, record),
         .wait = NO_INDEX,
         .event = record->event,
         .cpu = cpu_of(record),
     };
     return hashmap_intern(&collector->open->entries, &key);
+}
+
+static uint64_t origin_of(const struct task *task, const struct record *record)
+{
+    return (uint64_t)task->row << 32 | (uint32_t)record->event << 16 | cpu_of(record);
 }
 
 // Most samples of a hot loop repeat a recent one, and then need no table.
@@ -34,23 +38,38 @@ static ALWAYS_INLINE uint32_t find_plain_entry(struct collector *collector, stru
     const uint64_t ip = record->sample.ip;
     const uint64_t era =
         (uint64_t)collector->serial << 32 | (record->sample.in_kernel ? 0 : task->process->version);
-    const uint64_t origin =
-        (uint64_t)task->row << 32 | (uint32_t)record->event << 16 | cpu_of(record);
+    const uint64_t origin = origin_of(task, record);
     struct cached_entry *cached =
         &collector->entry_cache[(ip + task->row * 61ULL) % ENTRY_CACHE_SIZE];
     if (cached->ip != ip || cached->era != era || cached->origin != origin)
-        *cached = (struct cached_entry){ip, era, origin, intern_entry(collector, task, record)};
+        *cached = (struct cached_entry){ip, era, origin, intern_entry(collector, task, record, 0)};
     return cached->entry;
+}
+
+static uint32_t find_stack_entry(struct collector *collector, struct task *task,
+                                 const struct record *record, uint64_t callers)
+{
+    const uint64_t hash = hash_mix(hash_mix(callers, record->sample.ip), origin_of(task, record));
+    struct cached_index *cached = &collector->stack_cache[hash % STACK_CACHE_SIZE];
+    __builtin_prefetch(stacks_callers_slot(collector, callers));
+    if (cached->hash != hash || cached->serial != collector->serial)
+        *cached = (struct cached_index){hash, collector->serial,
+                                        intern_entry(collector, task, record, callers)};
+    return cached->index;
 }
 
 static uint32_t find_entry(struct collector *collector, struct task *task,
                            const struct record *record)
 {
-    const uint64_t dearer_fields = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER |
-                                   PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT;
+    const uint64_t stack_fields = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER;
+    const uint64_t memory_fields = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT;
     tasks_row(collector, task);
-    return record->sample.fields & dearer_fields ? intern_entry(collector, task, record)
-                                                 : find_plain_entry(collector, task, record);
+    if (!(record->sample.fields & (stack_fields | memory_fields)))
+        return find_plain_entry(collector, task, record);
+    const uint64_t callers = stacks_hash_callers(task->process, &record->sample);
+    return callers && !(record->sample.fields & memory_fields)
+               ? find_stack_entry(collector, task, record, callers)
+               : intern_entry(collector, task, record, callers);
 }
 
 // Credits the other members of a :S group with what they counted, and gives the leader's own part.
@@ -78,6 +97,7 @@ void samples_add(struct collector *collector, const struct record *record)
     struct interval *open = collector->open;
     struct task *task = tasks_get(collector, record->pid, record->tid);
     scheduler_saw_running(collector, task);
+    task->process->last_sampled = task->tid;
     open->summary.samples++;
     collector_reading(collector, record->event)->samples++;
     if (collector->events->items[record->event].kind == EVENT_OFF_CPU) {

@@ -84,20 +84,29 @@ size_t stacks_chain(struct collector *collector, struct process *process,
     return append_unwound(&(struct space){collector, process}, length, sample);
 }
 
+static uint32_t version_for(const struct process *process, uint32_t flags)
+{
+    return flags & FRAME_KERNEL ? 0 : process->version;
+}
+
 static uint32_t find_image(struct collector *collector, struct process *process,
                            struct frame_key frame)
 {
     const bool in_kernel = frame.flags & FRAME_KERNEL;
+    struct cached_image *cached = &collector->image_cache[(frame.address >> 21) % IMAGE_CACHE_SIZE];
+    if (!in_kernel && frame.address - cached->start < cached->size &&
+        cached->version == process->version && cached->serial == collector->serial)
+        return cached->image;
     const struct map *map = in_kernel ? maps_find(&collector->kernel_maps, frame.address)
                                       : tasks_find_map(collector, process, frame.address);
-    if (map && map->executable)
-        return interval_add_image(collector->open, map->module, map->bias);
-    return in_kernel ? interval_add_image(collector->open, tasks_kernel(collector), 0) : NO_INDEX;
-}
-
-static uint32_t version_for(const struct process *process, uint32_t flags)
-{
-    return flags & FRAME_KERNEL ? 0 : process->version;
+    if (!map || !map->executable)
+        return in_kernel ? interval_add_image(collector->open, tasks_kernel(collector), 0)
+                         : NO_INDEX;
+    const uint32_t image = interval_add_image(collector->open, map->module, map->bias);
+    if (!in_kernel)
+        *cached = (struct cached_image){map->start, map->end - map->start, process->version,
+                                        collector->serial, image};
+    return image;
 }
 
 static struct cached_frame *cache_slot(struct collector *collector, uint64_t address,
@@ -198,4 +207,34 @@ uint32_t stacks_add(struct collector *collector, struct process *process, const 
         node.parent = last->calls[known].node = interval_intern_node(open, node);
     }
     return node.parent;
+}
+
+uint64_t stacks_hash_callers(const struct process *process, const struct record_sample *sample)
+{
+    const uint64_t context = sample->in_kernel ? KERNEL_CONTEXT : USER_CONTEXT;
+    if ((sample->fields & (PERF_SAMPLE_IP | PERF_SAMPLE_STACK_USER)) != PERF_SAMPLE_IP ||
+        sample->callchain_length < 2 || sample->callchain[0] != context ||
+        is_marker(sample->callchain[1]))
+        return 0;
+    return hash_words(hash_mix(context, process->version), sample->callchain + 2,
+                      sample->callchain_length - 2);
+}
+
+// Samples fall all over a function, but it is reached in few ways.
+uint32_t stacks_add_sample(struct collector *collector, struct process *process,
+                           const struct record_sample *sample, uint64_t callers)
+{
+    struct cached_index *cached = stacks_callers_slot(collector, callers);
+    if (callers && cached->hash == callers && cached->serial == collector->serial) {
+        struct frame_key frame = {.address = MIN(sample->ip, CHAIN_CUT - 1),
+                                  .flags = sample->in_kernel ? FRAME_KERNEL : 0};
+        frame.image = find_image(collector, process, frame);
+        return interval_add_node(collector->open, cached->index, frame);
+    }
+    const size_t length = stacks_chain(collector, process, sample);
+    const uint32_t node = stacks_add(collector, process, collector->chain, length);
+    if (callers)
+        *cached = (struct cached_index){callers, collector->serial,
+                                        collector->open->nodes.items[node].key.parent};
+    return node;
 }

@@ -3,8 +3,10 @@
 #include "core/collect/scheduler.h"
 #include "util/clock.h"
 
-// Garbage in a stack points at no mapping, and must not send us to /proc for every sample.
+// Garbage in a stack points at no mapping, and must not send us to /proc for every sample. The
+// pause doubles with each reading that does not find the address.
 #define MAPS_REREAD_PAUSE (2 * NS_PER_SECOND)
+enum { MOST_DOUBLINGS = 4 };
 
 static void forget_mappings(struct collector *collector, struct process *process)
 {
@@ -105,8 +107,8 @@ void tasks_add_row(struct collector *collector, struct task *task)
 
 static bool read_maps_if_due(struct collector *collector, struct process *process)
 {
-    const bool is_due =
-        !process->maps_read_at || collector->now > process->maps_read_at + MAPS_REREAD_PAUSE;
+    const uint64_t pause = MAPS_REREAD_PAUSE << process->fruitless_reads;
+    const bool is_due = !process->maps_read_at || collector->now > process->maps_read_at + pause;
     if (!collector->questions.read_maps || !is_due || process->pid <= 0)
         return false;
     collector->questions.read_maps(collector->questions.context, process);
@@ -116,8 +118,10 @@ static bool read_maps_if_due(struct collector *collector, struct process *proces
 struct map *tasks_find_map(struct collector *collector, struct process *process, uint64_t address)
 {
     struct map *map = maps_find(&process->maps, address);
-    if ((!map || !process->maps_read_at) && read_maps_if_due(collector, process))
+    if ((!map || !process->maps_read_at) && read_maps_if_due(collector, process)) {
         map = maps_find(&process->maps, address);
+        process->fruitless_reads = map ? 0 : MIN(process->fruitless_reads + 1, MOST_DOUBLINGS);
+    }
     return map;
 }
 

@@ -102,7 +102,9 @@ static void do_chores(struct live_feed *live, struct agenda *agenda, uint64_t no
         const uint64_t step = WAIT_PROBE_PERIOD * 3 / 4 + agenda->jitter % (WAIT_PROBE_PERIOD / 2);
         // They come faster at first, for the sake of short runs.
         const uint64_t early_step = FIRST_PROBE_STEP + (now - collector->origin) / 2;
-        agenda->probe = probes_run(&live->probes) ? now : now + MIN(step, early_step);
+        const bool unfinished = probes_run(&live->probes);
+        agenda->probe =
+            unfinished ? now : MAX(now + MIN(step, early_step), probes_ready_at(&live->probes));
     }
     if (now >= agenda->maintenance) {
         session_maintain(live->session);

@@ -110,14 +110,16 @@ struct amount query_visit(const struct query *query, const struct window *window
 {
     struct resolver resolver = {.summary = &window->summary};
     const struct event_set events = events_of(query, window);
-    struct places places = {.book = namebook_retain(NULL), .resolver = &resolver, .with_inlined = events.has_stacks};
+    struct places places = {
+        .book = namebook_retain(NULL), .resolver = &resolver, .with_inlined = events.has_stacks};
     struct scan scan;
     scan_begin(&scan, &(struct scan_plan){.resolver = &resolver,
                                           .places = &places,
                                           .window = window,
                                           .events = &events,
                                           .query = query,
-                                          .facets = FACET_ALL, .by_address = true});
+                                          .facets = FACET_ALL,
+                                          .by_address = true});
     while (scan_next(&scan))
         visit(context, &scan.sample);
     scan_end(&scan);

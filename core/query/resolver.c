@@ -139,7 +139,8 @@ static const struct data_source *decode_source(struct resolver *resolver, uint64
     return kept->source;
 }
 
-static struct datum locate_datum(struct resolver *resolver, const struct interval *interval, uint64_t address, uint32_t owner)
+static struct datum locate_datum(struct resolver *resolver, const struct interval *interval,
+                                 uint64_t address, uint32_t owner)
 {
     struct datum datum = {.address = address, .source = &NO_SOURCE};
     if (owner != NO_INDEX) {

@@ -305,7 +305,8 @@ static void choose_roots(struct tree *tree)
     tree->is_root = alloc_zeroed(tree->result->places.functions.count, sizeof *tree->is_root);
     for (size_t i = 0; i < tree->result->places.functions.count; i++) {
         const struct code *code = tree->result->places.functions.items[i];
-        tree->is_root[i] = code && (searching ? filter_finds_code(query, code) : code->function == pin->hash);
+        tree->is_root[i] =
+            code && (searching ? filter_finds_code(query, code) : code->function == pin->hash);
     }
 }
 

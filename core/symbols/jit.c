@@ -153,7 +153,8 @@ static void jit_destroy(struct module *module)
 struct module *jit_create(struct loader *loader, const struct mapping_origin *origin,
                           struct module *parent, time_t watched_since)
 {
-    static const struct module_ops ops = {.destroy = jit_destroy, .function = jit_function, .version = jit_version};
+    static const struct module_ops ops = {
+        .destroy = jit_destroy, .function = jit_function, .version = jit_version};
     struct jit_file file;
     jit_file_init(&file, origin, watched_since);
     AUTO_FREE char *path = alloc_format("/tmp/perf-%d.map", file.own_pid);

@@ -25,8 +25,8 @@ static void programs_destroy(struct module *module)
 
 struct module *kernel_programs_create(struct loader *loader)
 {
-    static const struct module_ops ops = {.destroy = programs_destroy,
-                                          .function = programs_function, .version = programs_version};
+    static const struct module_ops ops = {
+        .destroy = programs_destroy, .function = programs_function, .version = programs_version};
     struct programs *programs =
         module_create(sizeof *programs, &ops, loader, MODULE_KERNEL, "[bpf]", NULL);
     ranges_init(&programs->ranges);

@@ -106,13 +106,36 @@ static struct event_count read_added(struct census *census, const struct member 
     return descriptor->overlaps ? (struct event_count){0} : added;
 }
 
+static bool can_miss_time(const struct group *group)
+{
+    for_each (member, &group->members)
+        if (member_takes_counter(*member))
+            return true;
+    return group_is_by_hand(group); // it misses the first moments of new threads
+}
+
+// Its time is the measure of what others miss, and it loses records only to a crowded ring.
+static bool tracker_has_news(struct session *session)
+{
+    bool is_measure = false;
+    for_each (group, &session->groups.list)
+        is_measure |= (*group)->attached && can_miss_time(*group);
+    // The time that was left unread must not count as missed later.
+    if (is_measure && session->tracker_is_behind)
+        counters_wake_all(session);
+    session->tracker_is_behind = !is_measure;
+    return is_measure || session->crowded_readings;
+}
+
 // Thousands of sleeping threads cost nothing: one that has not run is not read again until a switch
 // record says that it has.
 static void read_tracker(struct census *census)
 {
     struct member *tracker = session_tracker(census->session);
+    const bool has_news = tracker_has_news(census->session);
     for_each (descriptor, &tracker->descriptors) {
         descriptor->needs_read = !descriptor->quiet;
+        descriptor->quiet |= !has_news && descriptor->tid >= 0 && descriptor->left_cpu;
         if (descriptor->quiet)
             continue;
         const struct event_count before = descriptor->last;
@@ -199,9 +222,7 @@ static uint64_t time_missed(const struct session *session, const struct group *g
 
 static void read_group(struct census *census, struct group *group)
 {
-    bool can_miss_time = group_is_by_hand(group); // it misses the first moments of new threads
-    for_each (member, &group->members)
-        can_miss_time |= member_takes_counter(*member);
+    const bool may_miss = can_miss_time(group);
     for_each (item, &group->members) {
         struct member *member = *item;
         const bool was_fresh = member->fresh;
@@ -209,8 +230,7 @@ static void read_group(struct census *census, struct group *group)
         if (was_fresh || !member_is_on(census->session, member))
             continue;
         const struct event_count sum = read_member(census, member);
-        const uint64_t missed =
-            can_miss_time ? time_missed(census->session, group, member, &sum) : 0;
+        const uint64_t missed = may_miss ? time_missed(census->session, group, member, &sum) : 0;
         if (member == group_leader(group))
             group->starved_for = sum.running ? 0 : group->starved_for + missed;
         if (group->counts_in_samples || !counters_are_reported(census->session, member))

@@ -129,8 +129,8 @@ struct session {
     struct record_member sample_members[EVENT_LIMIT];
     struct thread_ids newborn; // waiting for the groups that are opened by hand
     uint64_t lost_in_records, lost_in_reads, read_at;
-    unsigned
-        crowded_readings; // how many more may tell of the last time that a ring was nearly full
+    unsigned crowded_readings; // how many more may tell of the last time a ring was nearly full
+    bool tracker_is_behind;    // some of its descriptors have run since they were read
 };
 
 static inline struct member *session_tracker(const struct session *session)

@@ -23,8 +23,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     procfs_read_schedstat(&machine, 1, 1, &(struct task_schedstat){0});
     struct task_syscall call;
-    if (procfs_read_syscall(&machine, 1, 1, &call))
+    struct held_files held = {0};
+    if (procfs_read_syscall(&machine, &held, 1, 1, &call))
         wait_cause_of_syscall(&call);
+    held_files_close(&held);
     procfs_read_status(&machine, 1, "Tgid", &(int64_t){0});
     procfs_read_maps(&machine, 1, &(struct record_sink){.take = check_mapping});
     AUTO_BUFFER struct buffer text = {0};

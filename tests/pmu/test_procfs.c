@@ -2,6 +2,8 @@
 #include "pmu/sockets.h"
 #include "tests/support/harness.h"
 
+#include <errno.h>
+
 static const struct kernel fixture = {.proc_root = "proc"};
 
 TEST(a_name_may_hold_parentheses_spaces_and_newlines)
@@ -23,15 +25,34 @@ TEST(a_name_may_hold_parentheses_spaces_and_newlines)
 TEST(a_thread_is_in_a_system_call_or_outside_one_or_running)
 {
     struct task_syscall call;
+    struct held_files held = {0};
     write_file("proc/7/task/7/syscall", "202 0x4040 0x80 0x2 0x0 0x0 0x0 0x7ffc 0x7f01\n");
-    ck_assert(procfs_read_syscall(&fixture, 7, 7, &call));
+    ck_assert(procfs_read_syscall(&fixture, &held, 7, 7, &call));
     ck_assert(call.number == 202 && call.arguments[0] == 0x4040 && call.pc == 0x7f01);
     write_file("proc/7/task/7/syscall", "-1 0x7ffc 0x7f02\n");
-    ck_assert(procfs_read_syscall(&fixture, 7, 7, &call));
+    ck_assert(procfs_read_syscall(&fixture, &held, 7, 7, &call));
     ck_assert(call.number == SYSCALL_NONE && call.sp == 0x7ffc && call.pc == 0x7f02);
     write_file("proc/7/task/7/syscall", "running\n");
-    ck_assert(procfs_read_syscall(&fixture, 7, 7, &call));
+    ck_assert(procfs_read_syscall(&fixture, &held, 7, 7, &call));
     ck_assert_int_eq(call.number, SYSCALL_RUNNING);
+    held_files_close(&held);
+}
+
+TEST(a_held_file_is_not_taken_for_another_thread_s)
+{
+    struct held_files held = {0};
+    char text[8];
+    write_file("proc/7/task/7/syscall", "seven");
+    write_file("proc/7/task/15/syscall", "fifteen and more");
+    for (int round = 0; round < 2; round++) {
+        ck_assert(held_files_read(&held, &fixture, 7, 7, "syscall", text, sizeof text));
+        ck_assert_str_eq(text, "seven");
+        ck_assert(held_files_read(&held, &fixture, 7, 15, "syscall", text, sizeof text));
+        ck_assert_str_eq(text, "fifteen");
+    }
+    ck_assert(!held_files_read(&held, &fixture, 7, 23, "syscall", text, sizeof text));
+    ck_assert_int_eq(errno, ENOENT);
+    held_files_close(&held);
 }
 
 static void describe(void *context, const struct record *record)
