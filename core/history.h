@@ -17,12 +17,21 @@ struct window {
 
 struct history *history_create(size_t budget);
 void history_free(struct history *history);
-// Takes the interval over.
+// Takes the interval over. It keeps within the budget, but leaves all that can wait to
+// history_tidy.
 void history_add(struct history *history, struct interval *interval);
+// Does that work, on a thread of its own where there is much. The history can be read meanwhile,
+// but WINDOW_ALL is slow until history_is_busy has found it done or history_settle has waited.
+void history_tidy(struct history *history);
+bool history_is_busy(struct history *history);
+void history_settle(struct history *history);
 void history_clear(struct history *history);
 size_t history_bytes(const struct history *history);
 size_t history_count(const struct history *history);
 const struct interval *history_at(const struct history *history, size_t index);
+// Says that the window up to `end` will be asked for again and again, or with WINDOW_LATEST that no
+// old one will. It changes only how fast WINDOW_ALL is.
+void history_hold(struct history *history, uint64_t end);
 
 // The index of the interval that holds the time `end`, or the newest. The history is not empty.
 size_t history_find(const struct history *history, uint64_t end);

@@ -79,14 +79,23 @@ void namebook_read_ahead(struct namebook *book, const struct interval *interval)
 // Whether answers to such questions are still to come.
 bool namebook_is_loading(const struct namebook *book);
 
-struct query_input {
-    const struct window *window;
-    const struct history *history;   // for the HISTORY columns, or NULL
-    const struct baseline *baseline; // for `delta_pct`, or NULL
-    const struct window *previous;   // compared with where there is no baseline, or NULL
-    struct namebook *names;          // or NULL
+// Asked now and then during a long query, which gives up once it says true.
+struct interruption {
+    bool (*has_come)(void *context);
+    void *context;
+    bool came;
 };
 
+struct query_input {
+    const struct window *window;
+    const struct history *history;     // for the HISTORY columns, or NULL
+    const struct baseline *baseline;   // for `delta_pct`, or NULL
+    const struct window *previous;     // compared with where there is no baseline, or NULL
+    struct namebook *names;            // or NULL
+    struct interruption *interruption; // or NULL
+};
+
+// NULL if it was interrupted.
 struct table *query_run(const struct query *query, const struct query_input *input);
 
 const char *view_name(enum view view);

@@ -101,7 +101,7 @@ static void name_newest_interval(struct screen *screen, struct pace *pace)
     namebook_read_ahead(screen->names, history_at(history, history_count(history) - 1));
     const uint64_t deadline = clock_now() + NAMES_PATIENCE;
     while (namebook_is_loading(screen->names) && clock_now() < deadline &&
-           !display_has_input(screen->display)) {
+           !display_has_input(screen->display, 0)) {
         poll(&(struct pollfd){symbolizer_fd(symbolizer), POLLIN, 0}, 1, 2);
         symbolizer_acknowledge(symbolizer);
     }
@@ -110,12 +110,11 @@ static void name_newest_interval(struct screen *screen, struct pace *pace)
 
 static void bring_up_to_date(struct screen *screen, struct pace *pace, uint64_t now)
 {
-    if (timeline_advance(&screen->timeline)) {
-        navigation_invalidate(&screen->navigation);
+    const bool moved = timeline_advance(&screen->timeline);
+    if (moved)
         name_newest_interval(screen, pace);
-    }
-    for (enum pane pane = 0; pace->has_names && pane < PANE_COUNT; pane++)
-        screen->navigation.stale[pane] = true;
+    for (enum pane pane = 0; pane < PANE_COUNT; pane++)
+        screen->outdated[pane] |= moved || pace->has_names;
     // The cost of starting is no part of the cost of running.
     if (!screen->timeline.early && !screen->timeline.finished &&
         now - pace->began > START_UP_TIME / 2)
@@ -142,16 +141,16 @@ static void draw_if_due(struct screen *screen, struct pace *pace)
     const bool due = (pace->has_news || pace->has_names) && now >= pace->next_frame;
     if (!due && !pace->frame_wanted)
         return;
-    if (pace->frame_wanted && screen_is_far_behind(screen)) {
-        draw(screen, true);
-        if (display_has_input(screen->display))
-            return;
-    }
     const uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     if (due)
         bring_up_to_date(screen, pace, now);
-    draw(screen, false);
-    pace->frame_wanted = false;
+    if (pace->frame_wanted && screen_is_far_behind(screen))
+        draw(screen, true);
+    pace->frame_wanted = !screen_catch_up(screen);
+    if (!pace->frame_wanted) {
+        controls_settle_filter(screen);
+        draw(screen, false);
+    }
     // However dear the queries are, news keeps this thread busy for a fifth of the time at most.
     const uint64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
     const uint64_t period =
@@ -224,6 +223,8 @@ static bool run_loop(struct screen *screen, struct error *error)
     take_news(screen, &pace);
     while (!screen->quitting) {
         draw_if_due(screen, &pace);
+        if (!pace.frame_wanted)
+            timeline_tidy(&screen->timeline);
         if (!wait_and_act(screen, &pace, error))
             return false;
     }
@@ -235,8 +236,7 @@ static bool run_loop(struct screen *screen, struct error *error)
 static void screen_free(struct screen *screen)
 {
     for (enum pane pane = 0; pane < PANE_COUNT; pane++)
-        if (screen->tables[pane])
-            table_free(screen->tables[pane]);
+        table_free(screen->tables[pane]);
     if (screen->marked_baseline)
         baseline_free(screen->marked_baseline);
     namebook_release(screen->names);

@@ -5,7 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+enum { LARGE_BLOCK = 4 << 20 };
 
 static void (*failure_hook)(void);
 
@@ -34,14 +37,24 @@ static void *checked(void *memory)
     _exit(1);
 }
 
+// A large block is a mapping of its own, and filling it costs less in huge pages.
+static void *checked_large(void *memory, size_t size)
+{
+    if (checked(memory) && size >= LARGE_BLOCK) {
+        const size_t skew = (uintptr_t)memory % (size_t)getpagesize();
+        madvise((char *)memory - skew, skew + malloc_usable_size(memory), MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 void *alloc_zeroed(size_t count, size_t size)
 {
-    return checked(calloc(MAX(count, 1), size));
+    return checked_large(calloc(MAX(count, 1), size), count * size);
 }
 
 void *alloc_resize(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, MAX(count, 1), size));
+    return checked_large(reallocarray(memory, MAX(count, 1), size), count * size);
 }
 
 char *alloc_string(const char *text)

@@ -114,6 +114,7 @@ struct wholes forest_grow(struct forest *forest, const struct scan_plan *plan, b
 {
     struct scan_plan own_plan = *plan;
     own_plan.keys = (struct key_list){{by_comm ? KEY_COMM : KEY_NONE}};
+    own_plan.by_stack = true;
     struct scan scan;
     scan_begin(&scan, &own_plan);
     struct planter planter = {.forest = forest, .places = plan->places};

@@ -102,7 +102,10 @@ struct table *query_run(const struct query *query, const struct query_input *inp
         events_fill_table(table, query, input);
     else
         run_on_samples(query, input, table);
-    return table;
+    if (!input->interruption || !input->interruption->came)
+        return table;
+    table_free(table);
+    return NULL;
 }
 
 struct amount query_visit(const struct query *query, const struct window *window,

@@ -66,6 +66,7 @@ struct scan_plan result_plan(struct result *result)
         .window = result->input->window,
         .events = &result->events,
         .query = result->query,
+        .interruption = result->input->interruption,
         .keys = result->keys,
         .facets = result->needs & FACET_ALL,
     };

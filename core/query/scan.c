@@ -59,6 +59,7 @@ void scan_end(struct scan *scan)
     vector_free(&scan->codes);
     free(scan->data.slots);
     free(scan->waits.slots);
+    hashmap_free(&scan->condensed.entries);
     free(scan->stack_passes);
 }
 
@@ -85,16 +86,43 @@ static void sum_kept_events(struct wholes *wholes)
             amount_add(&wholes->of_kept_events, wholes->of_event[i]);
 }
 
+static uint16_t event_of(const struct scan *scan, uint16_t event)
+{
+    if (scan->plan.comparison && event < EVENT_LIMIT)
+        event = scan->plan.comparison->events[event];
+    return event < EVENT_LIMIT && scan->plan.events->has[event] ? event : NO_EVENT;
+}
+
+static void list_entries(struct scan *scan)
+{
+    const struct interval *interval = scan->interval;
+    const struct entry *first = interval->entries.items;
+    size_t count = interval->entries.count;
+    scan->is_condensed =
+        !scan->plan.by_stack && !(scan->filtered & FACET_STACK) && is_worth_condensing(interval);
+    if (scan->is_condensed) {
+        bool wanted[EVENT_LIMIT];
+        for (uint16_t event = 0; event < EVENT_LIMIT; event++)
+            wanted[event] = event_of(scan, event) != NO_EVENT;
+        condense(&scan->condensed, interval, wanted, scan->plan.facets & FACET_CODE);
+        first = scan->condensed.entries.items;
+        count = scan->condensed.entries.count;
+    }
+    scan->next_entry = first;
+    scan->entries_end = count ? first + count : first;
+}
+
 bool scan_next_interval(struct scan *scan)
 {
     const struct scan_plan *plan = &scan->plan;
-    if (!plan->events->count || scan->intervals_begun == plan->window->intervals.count) {
+    if (!plan->events->count || scan->intervals_begun == plan->window->intervals.count ||
+        is_interrupted(plan->interruption)) {
         sum_kept_events(&scan->wholes);
         return false;
     }
     const struct interval *interval = plan->window->intervals.items[scan->intervals_begun++];
     scan->interval = interval;
-    scan->next_entry = 0;
+    list_entries(scan);
     places_enter(plan->places, interval);
     if (plan->facets & FACET_THREAD)
         make_room(&scan->threads, interval->threads.count, sizeof(struct thread_slot));
@@ -133,20 +161,6 @@ static bool take_thread(struct scan *scan, uint32_t thread)
         slot->verdict = judge(scan, FACET_THREAD, &scan->threads.keys);
     }
     return accept(scan, &slot->verdict);
-}
-
-// Every wait ends up in the scheduler, so a wait is known by the user code that began it.
-static uint32_t frame_of(const struct interval *interval, const struct entry_key *key)
-{
-    if (key->stack == NO_INDEX)
-        return NO_INDEX;
-    for (uint32_t at = key->stack; key->wait != NO_INDEX && at != NO_INDEX;) {
-        const struct node_key *node = &interval->nodes.items[at].key;
-        if (!(interval->frames.items[node->frame].key.flags & (FRAME_KERNEL | FRAME_CUT)))
-            return node->frame;
-        at = node->parent;
-    }
-    return interval->nodes.items[key->stack].key.frame;
 }
 
 static const struct code *find_code(struct scan *scan, uint32_t frame)
@@ -218,7 +232,8 @@ static bool take_parts(struct scan *scan, const struct entry_key *key)
 {
     const unsigned facets = scan->plan.facets;
     scan->id = 0;
-    if ((facets & FACET_CODE && !take_code(scan, frame_of(scan->interval, key))) ||
+    if ((facets & FACET_CODE &&
+         !take_code(scan, scan->is_condensed ? key->stack : entry_frame(scan->interval, key))) ||
         (facets & FACET_THREAD && !take_thread(scan, key->thread)) ||
         (facets & FACET_DATUM && !take_datum(scan, key->access)) ||
         (facets & FACET_WAITING && !take_waiting(scan, key->wait)) ||
@@ -232,10 +247,8 @@ static bool take_parts(struct scan *scan, const struct entry_key *key)
 
 static bool take_entry(struct scan *scan, const struct entry *entry)
 {
-    uint16_t event = entry->key.event;
-    if (scan->plan.comparison && event < EVENT_LIMIT)
-        event = scan->plan.comparison->events[event];
-    if (event >= EVENT_LIMIT || !scan->plan.events->has[event])
+    const uint16_t event = event_of(scan, entry->key.event);
+    if (event == NO_EVENT)
         return false;
     struct sample *sample = &scan->sample;
     sample->event = event;
@@ -254,10 +267,16 @@ static bool take_entry(struct scan *scan, const struct entry *entry)
 
 bool scan_next_entry(struct scan *scan)
 {
-    while (scan->interval && scan->next_entry < scan->interval->entries.count) {
-        if (scan->plan.facets & FACET_CODE)
+    enum { ENTRIES_BETWEEN_ASKING = 1 << 14 };
+    while (scan->next_entry != scan->entries_end) {
+        if (++scan->entries_taken % ENTRIES_BETWEEN_ASKING == 0 &&
+            is_interrupted(scan->plan.interruption)) {
+            scan->next_entry = scan->entries_end;
+            break;
+        }
+        if (scan->plan.facets & FACET_CODE && !scan->is_condensed)
             fetch_ahead(scan->interval->nodes.items, scan_stack_ahead(scan));
-        if (take_entry(scan, &scan->interval->entries.items[scan->next_entry++]))
+        if (take_entry(scan, scan->next_entry++))
             return true;
     }
     return false;

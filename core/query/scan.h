@@ -3,8 +3,10 @@
 #pragma once
 
 #include "core/query/baseline.h"
+#include "core/query/condensed.h"
 #include "core/query/filter.h"
 #include "core/query/gaps.h"
+#include "core/query/look_ahead.h"
 
 struct scan_plan {
     struct resolver *resolver;
@@ -16,9 +18,12 @@ struct scan_plan {
     struct key_list keys;                // that make up each sample's id
     unsigned facets;                     // those to fill in, beside what keys and filters need
     unsigned unfiltered;                 // facets whose filters do not apply
-    bool by_address;                     // even where no key or pin asks for it
-    bool search_stacks;                  // keep only stacks in which the search finds a function
-    struct gaps *gaps;                   // counted before filters; or NULL
+    struct interruption *interruption;   // or NULL
+    bool by_stack;      // its reader wants `stack`; otherwise entries that differ only there may be
+                        // joined
+    bool by_address;    // even where no key or pin asks for it
+    bool search_stacks; // keep only stacks in which the search finds a function
+    struct gaps *gaps;  // counted before filters; or NULL
 };
 
 // Sums before filters.
@@ -54,7 +59,10 @@ struct scan {
     unsigned filtered; // facets
     bool with_lines;
     uint32_t intervals_begun;
-    size_t next_entry;
+    const struct entry *next_entry, *entries_end;
+    size_t entries_taken;
+    bool is_condensed;
+    struct condensed condensed;
     struct memo {
         struct key_list keys;
         char *slots;
@@ -72,21 +80,17 @@ bool scan_next_interval(struct scan *scan);
 bool scan_next_entry(struct scan *scan);
 void scan_end(struct scan *scan);
 
-// Stacks point all over their nodes, and waiting for each would be most of a query's time, so loops
-// ask for what they will need this many steps later.
-enum { LOOK_AHEAD = 16 };
-
-// The index may be NO_INDEX. It is a macro because gcc drops calls to a function that only fetches.
-#define fetch_ahead(items, index)                   \
-    ({                                              \
-        const uint32_t fetched_ = (index);          \
-        if (fetched_ != NO_INDEX)                   \
-            __builtin_prefetch(&(items)[fetched_]); \
-    })
+// Once this is true, the query's table will be dropped, so what is left may be skipped.
+static inline bool is_interrupted(struct interruption *interruption)
+{
+    if (interruption && !interruption->came)
+        interruption->came = interruption->has_come(interruption->context);
+    return interruption && interruption->came;
+}
 
 static inline uint32_t scan_stack_ahead(const struct scan *scan)
 {
-    const size_t ahead = scan->next_entry + LOOK_AHEAD;
-    return ahead < scan->interval->entries.count ? scan->interval->entries.items[ahead].key.stack
-                                                 : NO_INDEX;
+    return scan->entries_end - scan->next_entry > LOOK_AHEAD
+               ? scan->next_entry[LOOK_AHEAD].key.stack
+               : NO_INDEX;
 }

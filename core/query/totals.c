@@ -64,12 +64,16 @@ static void credit(struct counter *counter, uint32_t function, const struct subt
     amount_add(&counter->totals.of_function.items[function], subtree->amount);
 }
 
-static void finish_interval(struct counter *counter)
+static void finish_interval(struct counter *counter, struct interruption *interruption)
 {
     const struct node *nodes = counter->interval->nodes.items;
     const uint32_t *order = counter->depth_first.items;
-    sum_subtrees(counter);
-    number_nodes(counter);
+    if (!is_interrupted(interruption))
+        sum_subtrees(counter);
+    if (!is_interrupted(interruption))
+        number_nodes(counter);
+    if (is_interrupted(interruption))
+        return;
     for (size_t at = 0; at < counter->depth_first.count; at++, counter->position++) {
         if (at + LOOK_AHEAD < counter->depth_first.count) {
             fetch_ahead(nodes, order[at + LOOK_AHEAD]);
@@ -98,7 +102,7 @@ static void count_interval(struct counter *counter, struct scan *scan)
             credit(counter, places_add_function(counter->places, EMPTY_SAMPLE.code), &alone);
         }
     }
-    finish_interval(counter);
+    finish_interval(counter, scan->plan.interruption);
 }
 
 struct totals totals_of_functions(const struct scan_plan *plan)
@@ -106,6 +110,7 @@ struct totals totals_of_functions(const struct scan_plan *plan)
     struct scan_plan own_plan = *plan;
     own_plan.keys = (struct key_list){0};
     own_plan.facets = 0;
+    own_plan.by_stack = true;
     own_plan.gaps = NULL;
     struct counter counter = {.places = plan->places};
     struct scan scan;

@@ -268,7 +268,10 @@ static void list_rows(struct tree *tree)
     for_each (branch, &tree->branches)
         tree->shown_period += branch->total.period;
     add_rows(tree, (struct row){.sample = EMPTY_SAMPLE, .depth = UINT32_MAX});
-    while (tree->pending.count) {
+    for (size_t listed = 0; tree->pending.count; listed++) {
+        // The first rows have the most stacks below them.
+        if ((listed < 64 || listed % 64 == 0) && is_interrupted(result->input->interruption))
+            return;
         const uint32_t index = tree->pending.items[--tree->pending.count];
         vector_push(&result->order, index);
         if (is_open(tree, &result->rows.items[index])) {
@@ -338,7 +341,8 @@ void tree_build(struct result *result, enum tree_shape shape)
         count_totals(&tree);
     grow(&tree);
     tree.branch_of = alloc_zeroed(result->places.functions.count, sizeof *tree.branch_of);
-    deal_roots(&tree);
+    if (!is_interrupted(result->input->interruption))
+        deal_roots(&tree);
     list_rows(&tree);
     forest_free(&tree.forest);
     vector_free(&tree.branches);

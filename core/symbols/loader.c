@@ -1,9 +1,8 @@
 #include "core/symbols/loader.h"
 
 #include "util/clock.h"
+#include "util/thread.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -133,25 +132,6 @@ static void *work(void *context)
     return NULL;
 }
 
-// Signals are for the main thread, but a fault must still reach its handler.
-static bool start_thread(struct queue *queue)
-{
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    pthread_t thread;
-    const bool started = pthread_create(&thread, NULL, work, queue) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started) {
-        pthread_setname_np(thread, "pmutop-loader");
-        pthread_detach(thread);
-    }
-    return started;
-}
-
 void loader_submit(struct module *module, enum lane lane, void (*run)(void *context), void *context)
 {
     struct loader *loader = module->loader;
@@ -169,7 +149,10 @@ void loader_submit(struct module *module, enum lane lane, void (*run)(void *cont
     if (!hiring)
         return;
     loader_retain(loader);
-    if (!start_thread(queue))
+    pthread_t thread;
+    if (thread_start(&thread, "pmutop-loader", work, queue))
+        pthread_detach(thread);
+    else
         work(queue);
 }
 

@@ -89,6 +89,7 @@ TEST(a_merge_and_the_running_total_give_the_tables_of_their_intervals)
         struct interval *merged = interval_create();
         for (uint64_t second = 3; second < 9; second++) {
             history_add(history, random_interval(second, &seed, 150, 3 * round));
+            history_tidy(history);
             interval_merge(merged, history_at(history, history_count(history) - 1));
         }
         struct window apart, total, whole;

@@ -226,8 +226,22 @@ static bool filter_finds_rows(struct screen *screen, enum pane pane)
     return false;
 }
 
+void controls_settle_filter(struct screen *screen)
+{
+    if (screen->filter_unsettled && !filter_finds_rows(screen, PANE_VIEW) &&
+        !filter_finds_rows(screen, PANE_THREADS))
+        filter_pane(screen, PANE_VIEW);
+    screen->filter_unsettled = false;
+}
+
 static void filter_input(struct screen *screen, struct input input)
 {
+    if (prompt_edit(&screen->prompt, input)) {
+        filter_pane(screen, screen->filter_may_move ? PANE_VIEW : screen->filtered_pane);
+        screen->filter_unsettled = screen->filter_may_move;
+        return;
+    }
+    controls_settle_filter(screen);
     if (input.key == INPUT_TAB) {
         screen->filter_may_move = false;
         filter_pane(screen, screen->filtered_pane == PANE_VIEW ? PANE_THREADS : PANE_VIEW);
@@ -238,11 +252,6 @@ static void filter_input(struct screen *screen, struct input input)
         screen->mode = MODE_BROWSE;
         if (input.key != INPUT_ENTER)
             screen->navigation.focus = screen->filtered_pane;
-    } else if (prompt_edit(&screen->prompt, input)) {
-        if (!screen->filter_may_move)
-            filter_pane(screen, screen->filtered_pane);
-        else if (!filter_finds_rows(screen, PANE_VIEW) && !filter_finds_rows(screen, PANE_THREADS))
-            filter_pane(screen, PANE_VIEW);
     }
 }
 

@@ -3,6 +3,8 @@
 
 #include "tui/screen/state.h"
 
+// Moves a filter that was just typed to the threads, if only they match. That takes queries.
+void controls_settle_filter(struct screen *screen);
 void controls_handle(struct screen *screen, struct input input);
 void controls_act(struct screen *screen, enum action action);
 void controls_mouse(struct screen *screen, struct input input);

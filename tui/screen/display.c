@@ -226,9 +226,9 @@ bool display_finish_poll(struct display *display, const struct pollfd fds[DISPLA
     return fds[1].revents != 0;
 }
 
-bool display_has_input(const struct display *display)
+bool display_has_input(const struct display *display, int patience_ms)
 {
-    return keyboard_wait(&display->keyboard, 0);
+    return keyboard_wait(&display->keyboard, patience_ms);
 }
 
 bool display_next_input(struct display *display, struct input *input)

@@ -26,7 +26,7 @@ void display_invalidate(struct display *display);
 // and suspends the program after Ctrl-Z. True where a new frame is needed.
 void display_prepare_poll(const struct display *display, struct pollfd fds[DISPLAY_POLL_COUNT]);
 bool display_finish_poll(struct display *display, const struct pollfd fds[DISPLAY_POLL_COUNT]);
-bool display_has_input(const struct display *display);
+bool display_has_input(const struct display *display, int patience_ms);
 // The next key that was typed, if any.
 bool display_next_input(struct display *display, struct input *input);
 bool display_is_lost(const struct display *display);

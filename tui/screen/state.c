@@ -39,18 +39,22 @@ bool screen_shows_tree(struct screen *screen)
     return level->query.view == VIEW_CALLERS && !level->annotation;
 }
 
-static struct table *query_pane(struct screen *screen, enum pane pane)
+static struct table *query_pane(struct screen *screen, enum pane pane,
+                                struct interruption *interruption)
 {
     struct navigation *navigation = &screen->navigation;
     struct level *level = navigation_level(navigation, pane);
     AUTO_INPUT struct screen_input input;
     screen_input_open(&input, screen);
     input.query.names = screen->names;
+    input.query.interruption = interruption;
     const struct query query = navigation_query(navigation, pane);
     size_t hottest = 0;
     struct table *table = level->annotation
                               ? annotation_table(level->annotation, &query, &input.window, &hottest)
                               : query_run(&query, &input.query);
+    if (!table)
+        return NULL;
     navigation_follow(navigation, pane, table);
     if (pane == PANE_VIEW && screen_shows_flame(screen)) {
         flame_lay_out(&screen->flame, table);
@@ -67,11 +71,15 @@ static struct table *query_pane(struct screen *screen, enum pane pane)
     return table;
 }
 
+static bool is_behind(const struct screen *screen, enum pane pane)
+{
+    return screen->navigation.stale[pane] || screen->outdated[pane];
+}
+
 bool screen_is_far_behind(const struct screen *screen)
 {
     enum { QUICK_ITEMS = 40000 };
-    const bool *stale = screen->navigation.stale;
-    if (!screen->shown || !(stale[PANE_THREADS] || stale[PANE_VIEW]))
+    if (!screen->shown || !(is_behind(screen, PANE_THREADS) || is_behind(screen, PANE_VIEW)))
         return false;
     AUTO_INPUT struct screen_input input;
     screen_input_open(&input, screen);
@@ -92,21 +100,47 @@ bool screen_table_is_misplaced(struct screen *screen)
     return screen->table_place != current_place(screen);
 }
 
-const struct table *screen_table(struct screen *screen, enum pane pane)
+static bool renew_table(struct screen *screen, enum pane pane, struct interruption *interruption)
 {
-    if (!screen->navigation.stale[pane] || (screen->hurried && screen->tables[pane]))
-        return screen->tables[pane];
-    if (screen->tables[pane])
-        table_free(screen->tables[pane]);
-    screen->tables[pane] = query_pane(screen, pane);
-    screen->navigation.stale[pane] = false;
+    if (screen->timeline.span == SPAN_ALL)
+        history_settle(screen->timeline.history);
+    struct table *table = query_pane(screen, pane, interruption);
+    if (!table)
+        return false;
+    table_free(screen->tables[pane]);
+    screen->tables[pane] = table;
+    screen->navigation.stale[pane] = screen->outdated[pane] = false;
     if (pane == PANE_VIEW) {
         screen->table_place = current_place(screen);
-        screen->pending_streak =
-            table_facts(screen->tables[pane])->names_pending ? screen->pending_streak + 1 : 0;
+        screen->pending_streak = table_facts(table)->names_pending ? screen->pending_streak + 1 : 0;
     }
+    return true;
+}
 
+const struct table *screen_table(struct screen *screen, enum pane pane)
+{
+    if (screen->navigation.stale[pane] && !(screen->hurried && screen->tables[pane]))
+        renew_table(screen, pane, NULL);
     return screen->tables[pane];
+}
+
+static bool key_has_come(void *display)
+{
+    return display_has_input(display, 0);
+}
+
+bool screen_catch_up(struct screen *screen)
+{
+    struct interruption key = {key_has_come, screen->display, false};
+    const bool is_slow = screen_is_far_behind(screen);
+    while (is_slow && screen->timeline.span == SPAN_ALL &&
+           history_is_busy(screen->timeline.history))
+        if (display_has_input(screen->display, 2))
+            return false;
+    for (enum pane pane = 0; pane < PANE_COUNT; pane++)
+        if (is_behind(screen, pane) && !renew_table(screen, pane, is_slow ? &key : NULL))
+            return false;
+    return true;
 }
 
 size_t screen_row_count(struct screen *screen, enum pane pane)

@@ -49,9 +49,10 @@ struct screen {
 
     struct namebook *names;
     struct table *tables[PANE_COUNT];
-    uint64_t table_place;    // the view and the depth of zoom that the lower table was made for
-    unsigned pending_streak; // lower tables in a row for which names were still loading
-    bool hurried;            // this frame answers a key before the queries run, with the old tables
+    bool outdated[PANE_COUNT]; // by news; keys still act on such a table, which is what they see
+    uint64_t table_place;      // the view and the depth of zoom that the lower table was made for
+    unsigned pending_streak;   // lower tables in a row for which names were still loading
+    bool hurried; // this frame answers a key before the queries run, with the old tables
     struct grid_memory grids[PANE_COUNT];
     struct flame flame;
     int thread_rows; // that the thread pane has needed; it does not shrink as threads come and go
@@ -66,6 +67,7 @@ struct screen {
     struct prompt prompt;
     enum pane filtered_pane;
     bool filter_may_move;  // to the threads, if only they match
+    bool filter_unsettled; // it has been edited since that was last decided
     struct selection list; // of the dialog
     size_t list_length;
     struct catalog catalog;
@@ -76,6 +78,8 @@ struct screen {
 // The pane's table, queried again only if something that it depends on has changed. It is good
 // until the next call for that pane.
 const struct table *screen_table(struct screen *screen, enum pane pane);
+// Brings both tables up to date. Where that is slow, it gives up when a key comes, and says false.
+bool screen_catch_up(struct screen *screen);
 // Whether bringing the tables up to date would keep a key waiting noticeably.
 bool screen_is_far_behind(const struct screen *screen);
 // Whether the lower table is of another view than the one now chosen.

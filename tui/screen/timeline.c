@@ -18,9 +18,21 @@ void timeline_close(struct timeline *timeline)
     history_free(timeline->history);
 }
 
+static void tell_hold(struct timeline *timeline)
+{
+    history_hold(timeline->history, timeline->held ? timeline->end : WINDOW_LATEST);
+}
+
+void timeline_tidy(struct timeline *timeline)
+{
+    tell_hold(timeline);
+    history_tidy(timeline->history);
+}
+
 void timeline_add(struct timeline *timeline, struct interval *interval)
 {
     if (!interval->provisional) {
+        tell_hold(timeline);
         history_add(timeline->history, interval);
     } else if (timeline->held && timeline->early) {
         interval_free(interval);

@@ -25,6 +25,8 @@ void timeline_open(struct timeline *timeline, size_t budget, uint64_t interval);
 void timeline_close(struct timeline *timeline);
 // Takes the interval over.
 void timeline_add(struct timeline *timeline, struct interval *interval);
+// For a moment in which there is nothing to draw.
+void timeline_tidy(struct timeline *timeline);
 // No more intervals will come. Unless the user has chosen a place or a window, shows the whole run.
 void timeline_finish(struct timeline *timeline);
 // Follows the newest interval unless held. True if the window moved.
