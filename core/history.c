@@ -35,6 +35,7 @@ struct history *history_create(size_t budget)
 static void *run_upkeep(void *context)
 {
     struct upkeep *upkeep = context;
+    pthread_setname_np(pthread_self(), "pmutop-history");
     archive_tidy(&upkeep->archive, &upkeep->replaced);
     upkeep->done = true;
     return NULL;
@@ -62,9 +63,9 @@ static void begin_upkeep(struct history *history)
     archive->intervals.items = memcpy(alloc_resize(NULL, 1, size), archive->intervals.items, size);
     archive->intervals.capacity = archive->intervals.count;
     archive->total = NULL;
-    if (thread_start(&upkeep->thread, "pmutop-history", run_upkeep, upkeep))
+    if (thread_start(&upkeep->thread, run_upkeep, upkeep))
         return;
-    run_upkeep(upkeep);
+    archive_tidy(&upkeep->archive, &upkeep->replaced);
     end_upkeep(history);
 }
 

@@ -27,6 +27,11 @@ void rings_add(struct rings *rings, int fd, int cpu, void *memory, size_t page_s
         rings->unwrapped = alloc_resize(NULL, LARGEST_RECORD, 1);
 }
 
+uint64_t ring_unread(const struct ring *ring)
+{
+    return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - ring->tail;
+}
+
 // Records are 8-byte aligned, so neither a header nor a word is ever split by the wrap.
 static const void *at(const struct ring *ring, uint64_t offset)
 {

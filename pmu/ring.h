@@ -41,4 +41,5 @@ void rings_add(struct rings *rings, int fd, int cpu, void *memory, size_t page_s
 // causes another is complete before the other's time is taken, so with an `until` that has passed,
 // causes come first. False if some ring was so full that it may have overflowed.
 bool rings_drain(struct rings *rings, uint64_t until, const struct ring_reader *reader);
+uint64_t ring_unread(const struct ring *ring); // in bytes
 void rings_free(struct rings *rings);

@@ -2,7 +2,7 @@
 
 #include <signal.h>
 
-bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *context), void *context)
+bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
     sigset_t blocked, before;
@@ -12,7 +12,5 @@ bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *contex
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     const bool started = pthread_create(thread, NULL, run, context) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started)
-        pthread_setname_np(*thread, name);
     return started;
 }

@@ -5,5 +5,5 @@
 
 #include <pthread.h>
 
-// The thread takes no signals but its own faults. False if it cannot be started.
-bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *context), void *context);
+// The thread takes no signals but its own faults, and should name itself. False if it cannot be started.
+bool thread_start(pthread_t *thread, void *(*run)(void *context), void *context);

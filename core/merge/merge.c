@@ -61,6 +61,28 @@ void thread_merge(struct thread *into, const struct thread *other)
     into->blocked += other->blocked;
 }
 
+// The interval that they go into is often large and cold, so what they will need is fetched first.
+static void merge_entries(struct transfer *transfer, const uint32_t *threads,
+                          const struct entry *entries, size_t count)
+{
+    const struct interval *from = transfer->from;
+    struct entry_key keys[HASHMAP_BATCH];
+    transfer_fetch_stacks(transfer, entries, count);
+    for (size_t i = 0; i < count; i++) {
+        struct entry_key *key = &keys[i];
+        *key = entries[i].key;
+        key->thread = threads[key->thread];
+        key->stack = transfer_stack(transfer, key->stack);
+        if (key->access != NO_INDEX)
+            key->access = transfer_access(transfer, from->accesses.items[key->access].key);
+        if (key->wait != NO_INDEX)
+            key->wait = transfer_wait(transfer, from->waits.items[key->wait].key);
+    }
+    hashmap_fetch(&transfer->into->entries, keys, count);
+    for (size_t i = 0; i < count; i++)
+        transfer_entry(transfer, &keys[i], &entries[i]);
+}
+
 void interval_merge(struct interval *into, const struct interval *later)
 {
     summary_merge(&into->summary, &later->summary);
@@ -69,15 +91,9 @@ void interval_merge(struct interval *into, const struct interval *later)
     AUTO_FREE uint32_t *threads = alloc_zeroed(later->threads.count, sizeof *threads);
     for (size_t i = 0; i < later->threads.count; i++)
         threads[i] = transfer_thread(&transfer, &later->threads.items[i]);
-    for_each (entry, &later->entries) {
-        struct entry_key key = entry->key;
-        key.thread = threads[key.thread];
-        key.stack = transfer_stack(&transfer, key.stack);
-        if (key.access != NO_INDEX)
-            key.access = transfer_access(&transfer, later->accesses.items[key.access].key);
-        if (key.wait != NO_INDEX)
-            key.wait = transfer_wait(&transfer, later->waits.items[key.wait].key);
-        transfer_entry(&transfer, &key, entry);
-    }
+    transfer_all_frames(&transfer);
+    for (size_t first = 0; first < later->entries.count; first += HASHMAP_BATCH)
+        merge_entries(&transfer, threads, later->entries.items + first,
+                      MIN(later->entries.count - first, HASHMAP_BATCH));
     transfer_end(&transfer);
 }

@@ -45,6 +45,40 @@ uint32_t transfer_frame(struct transfer *transfer, uint32_t frame)
     return transfer->frames[frame] - 1;
 }
 
+void transfer_all_frames(struct transfer *transfer)
+{
+    const struct interval *from = transfer->from;
+    for (size_t first = 0; first < from->frames.count; first += HASHMAP_BATCH) {
+        const size_t count = MIN(from->frames.count - first, HASHMAP_BATCH);
+        struct frame_key keys[HASHMAP_BATCH];
+        for (size_t i = 0; i < count; i++) {
+            keys[i] = from->frames.items[first + i].key;
+            keys[i].image = transfer_image(transfer, keys[i].image);
+        }
+        hashmap_fetch(&transfer->into->frames, keys, count);
+        for (size_t i = 0; i < count; i++)
+            transfer->frames[first + i] = hashmap_intern(&transfer->into->frames, &keys[i]) + 1;
+    }
+}
+
+void transfer_fetch_stacks(struct transfer *transfer, const struct entry *entries, size_t count)
+{
+    const struct node *nodes = transfer->from->nodes.items;
+    struct node_key keys[HASHMAP_BATCH];
+    size_t wanted = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t node = entries[i].key.stack;
+        if (node == NO_INDEX || transfer->nodes[node])
+            continue;
+        uint32_t parent;
+        while ((parent = nodes[node].key.parent) != NO_INDEX && !transfer->nodes[parent])
+            node = parent;
+        keys[wanted++] = (struct node_key){parent == NO_INDEX ? parent : transfer->nodes[parent] - 1,
+                                           transfer_frame(transfer, nodes[node].key.frame)};
+    }
+    hashmap_fetch(&transfer->into->nodes, keys, wanted);
+}
+
 uint32_t transfer_stack(struct transfer *transfer, uint32_t node)
 {
     const struct node *nodes = transfer->from->nodes.items;

@@ -16,6 +16,10 @@ void transfer_end(struct transfer *transfer);
 
 uint32_t transfer_thread(struct transfer *transfer, const struct thread *thread);
 uint32_t transfer_frame(struct transfer *transfer, uint32_t frame);
+// Faster than one by one.
+void transfer_all_frames(struct transfer *transfer);
+// Fetches the first node that transfer_stack will seek for each of at most HASHMAP_BATCH entries.
+void transfer_fetch_stacks(struct transfer *transfer, const struct entry *entries, size_t count);
 uint32_t transfer_stack(struct transfer *transfer, uint32_t node);
 // These two take keys that still refer to the first interval's images and texts.
 uint32_t transfer_access(struct transfer *transfer, struct access_key access);

@@ -132,6 +132,12 @@ static void *work(void *context)
     return NULL;
 }
 
+static void *work_in_background(void *queue)
+{
+    pthread_setname_np(pthread_self(), "pmutop-loader");
+    return work(queue);
+}
+
 void loader_submit(struct module *module, enum lane lane, void (*run)(void *context), void *context)
 {
     struct loader *loader = module->loader;
@@ -150,7 +156,7 @@ void loader_submit(struct module *module, enum lane lane, void (*run)(void *cont
         return;
     loader_retain(loader);
     pthread_t thread;
-    if (thread_start(&thread, "pmutop-loader", work, queue))
+    if (thread_start(&thread, work_in_background, queue))
         pthread_detach(thread);
     else
         work(queue);

@@ -27,6 +27,11 @@ int buffers_fd(const struct session *session, int cpu)
     return -1;
 }
 
+uint32_t buffers_watermark(size_t ring_size)
+{
+    return (uint32_t)MIN(ring_size, LARGE_RING_BYTES / 4) / 4;
+}
+
 bool buffers_add(struct session *session, int cpu)
 {
     if (buffers_fd(session, cpu) >= 0)
@@ -35,7 +40,7 @@ bool buffers_add(struct session *session, int cpu)
     const size_t size = session->ring_pages * page_size();
     struct perf_event_attr attr = attr_for_ring();
     attr.disabled = attr.watermark = 1;
-    attr.wakeup_watermark = (uint32_t)MIN(size, LARGE_RING_BYTES / 4) / 4;
+    attr.wakeup_watermark = buffers_watermark(size);
     const int fd = kernel->open_event(kernel, &attr, 0, cpu, -1, 0);
     if (fd < 0)
         return false;

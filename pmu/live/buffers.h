@@ -10,4 +10,6 @@ bool buffers_open(struct session *session, struct error *error);
 bool buffers_add(struct session *session, int cpu);
 // The owner to redirect an event to, or -1.
 int buffers_fd(const struct session *session, int cpu);
+// A ring wakes the collector whenever this many bytes more have been written to it.
+uint32_t buffers_watermark(size_t ring_size);
 void buffers_close(struct session *session);

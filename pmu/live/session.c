@@ -133,6 +133,18 @@ const struct session_facts *session_facts(const struct session *session)
     return &session->facts;
 }
 
+// A ring calls each time that so much has been written to it, even if it was just drained.
+static int count_needless_calls(const struct session *session)
+{
+    int count = 0;
+    for (size_t i = 0; i < session->rings.all.count; i++) {
+        const struct ring *ring = &session->rings.all.items[i];
+        count += session->poll_set.items[1 + i].revents == POLLIN &&
+                 ring_unread(ring) < buffers_watermark(ring->size) / 4 * 3;
+    }
+    return count;
+}
+
 bool session_wait(struct session *session, int wake_fd, uint64_t deadline)
 {
     session->poll_set.count = 0;
@@ -142,9 +154,14 @@ bool session_wait(struct session *session, int wake_fd, uint64_t deadline)
     const size_t first_lifeline = session->poll_set.count;
     for_each (lifeline, &session->lifelines)
         vector_push(&session->poll_set, (struct pollfd){.fd = lifeline->pidfd, .events = POLLIN});
-    const uint64_t now = clock_now(), left = deadline > now ? deadline - now : 0;
-    const struct timespec timeout = {(time_t)(left / NS_PER_SECOND), (long)(left % NS_PER_SECOND)};
-    ppoll(session->poll_set.items, session->poll_set.count, &timeout, NULL);
+    for (size_t calls = 0; calls <= session->rings.all.count; calls++) {
+        const uint64_t now = clock_now(), left = deadline > now ? deadline - now : 0;
+        const struct timespec timeout = {(time_t)(left / NS_PER_SECOND),
+                                         (long)(left % NS_PER_SECOND)};
+        const int ready = ppoll(session->poll_set.items, session->poll_set.count, &timeout, NULL);
+        if (ready <= 0 || ready != count_needless_calls(session))
+            break;
+    }
     for (size_t i = first_lifeline; i < session->poll_set.count; i++) {
         const struct pollfd *polled = &session->poll_set.items[i];
         if (polled->revents || polled->fd < 0)
