@@ -1,3 +1,4 @@
+#include "core/collect/backlog.h"
 #include "core/collect/samples.h"
 #include "core/collect/scheduler.h"
 #include "core/collect/tasks.h"
@@ -117,6 +118,7 @@ static void count_waits(struct collector *collector)
 struct interval *collector_cut(struct collector *collector, uint64_t time)
 {
     collector->now = MAX(collector->now, time);
+    backlog_settle(collector);
     for_each (entry, &collector->tasks)
         scheduler_credit(collector, entry->task);
     waits_settle(collector);

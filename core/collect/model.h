@@ -7,11 +7,10 @@
 
 enum {
     CHAIN_LIMIT = 1024,
-    FRAME_CACHE_SIZE = 1024,
     IMAGE_CACHE_SIZE = 16,
     ENTRY_CACHE_SIZE = 512,
     CALLERS_CACHE_SIZE = 2048,
-    STACK_CACHE_SIZE = 4096,
+    BACKLOG_SIZE = 512,
     RECENT_TASKS = 64,
 };
 
@@ -83,12 +82,6 @@ struct process_entry {
     struct process *process;
 };
 
-struct cached_frame {
-    uint64_t address;
-    uint32_t version, serial;
-    uint32_t flags, frame;
-};
-
 // Where a sample that is nothing but an instruction address was last counted.
 struct cached_entry {
     uint64_t ip;
@@ -97,10 +90,18 @@ struct cached_entry {
     uint32_t entry;
 };
 
-// An index in the open interval, by the hash of all that it depends on.
-struct cached_index {
+// The node of all of a stack but its innermost frame, by the hash of what that depends on.
+struct cached_callers {
     uint64_t hash;
-    uint32_t serial, index;
+    uint32_t serial, node;
+};
+
+// A sample that has yet to be put into the open interval's tables.
+struct waiting_sample {
+    struct frame_key frame;
+    uint32_t callers, thread;
+    uint16_t event, cpu;
+    uint64_t period;
 };
 
 // The image of a mapping of code.
@@ -160,11 +161,11 @@ struct collector {
     uint64_t chain[CHAIN_LIMIT];
     struct stack_call calls[CHAIN_LIMIT];
     struct last_stack last_stack;
-    struct cached_frame frame_cache[FRAME_CACHE_SIZE];
     struct cached_image image_cache[IMAGE_CACHE_SIZE];
     struct cached_entry entry_cache[ENTRY_CACHE_SIZE];
-    struct cached_index callers_cache[CALLERS_CACHE_SIZE]; // nodes
-    struct cached_index stack_cache[STACK_CACHE_SIZE];     // entries
+    struct cached_callers callers_cache[CALLERS_CACHE_SIZE];
+    size_t backlog_count;
+    struct waiting_sample backlog[BACKLOG_SIZE];
 };
 
 static inline struct reading *collector_reading(struct collector *collector, size_t event)

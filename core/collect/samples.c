@@ -1,10 +1,13 @@
 #include "core/collect/samples.h"
 
 #include "core/collect/accesses.h"
+#include "core/collect/backlog.h"
 #include "core/collect/scheduler.h"
 #include "core/collect/stacks.h"
 #include "core/collect/tasks.h"
 #include "core/collect/waits.h"
+
+#define MEMORY_FIELDS (PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT)
 
 static uint16_t cpu_of(const struct record *record)
 {
@@ -12,23 +15,19 @@ static uint16_t cpu_of(const struct record *record)
 }
 
 static uint32_t intern_entry(struct collector *collector, struct task *task,
-                             const struct record *record, uint64_t callers)
+                             const struct record *record)
 {
     const uint32_t thread = task->row;
+    const size_t length = stacks_chain(collector, task->process, &record->sample);
     const struct entry_key key = {
         .thread = thread,
-        .stack = stacks_add_sample(collector, task->process, &record->sample, callers),
+        .stack = stacks_add(collector, task->process, collector->chain, length),
         .access = accesses_add(collector, task, record),
         .wait = NO_INDEX,
         .event = record->event,
         .cpu = cpu_of(record),
     };
     return hashmap_intern(&collector->open->entries, &key);
-}
-
-static uint64_t origin_of(const struct task *task, const struct record *record)
-{
-    return (uint64_t)task->row << 32 | (uint32_t)record->event << 16 | cpu_of(record);
 }
 
 // Most samples of a hot loop repeat a recent one, and then need no table.
@@ -38,38 +37,36 @@ static ALWAYS_INLINE uint32_t find_plain_entry(struct collector *collector, stru
     const uint64_t ip = record->sample.ip;
     const uint64_t era =
         (uint64_t)collector->serial << 32 | (record->sample.in_kernel ? 0 : task->process->version);
-    const uint64_t origin = origin_of(task, record);
+    const uint64_t origin =
+        (uint64_t)task->row << 32 | (uint32_t)record->event << 16 | cpu_of(record);
     struct cached_entry *cached =
         &collector->entry_cache[(ip + task->row * 61ULL) % ENTRY_CACHE_SIZE];
     if (cached->ip != ip || cached->era != era || cached->origin != origin)
-        *cached = (struct cached_entry){ip, era, origin, intern_entry(collector, task, record, 0)};
+        *cached = (struct cached_entry){ip, era, origin, intern_entry(collector, task, record)};
     return cached->entry;
-}
-
-static uint32_t find_stack_entry(struct collector *collector, struct task *task,
-                                 const struct record *record, uint64_t callers)
-{
-    const uint64_t hash = hash_mix(hash_mix(callers, record->sample.ip), origin_of(task, record));
-    struct cached_index *cached = &collector->stack_cache[hash % STACK_CACHE_SIZE];
-    __builtin_prefetch(stacks_callers_slot(collector, callers));
-    if (cached->hash != hash || cached->serial != collector->serial)
-        *cached = (struct cached_index){hash, collector->serial,
-                                        intern_entry(collector, task, record, callers)};
-    return cached->index;
 }
 
 static uint32_t find_entry(struct collector *collector, struct task *task,
                            const struct record *record)
 {
-    const uint64_t stack_fields = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER;
-    const uint64_t memory_fields = PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_WEIGHT;
-    tasks_row(collector, task);
-    if (!(record->sample.fields & (stack_fields | memory_fields)))
-        return find_plain_entry(collector, task, record);
-    const uint64_t callers = stacks_hash_callers(task->process, &record->sample);
-    return callers && !(record->sample.fields & memory_fields)
-               ? find_stack_entry(collector, task, record, callers)
-               : intern_entry(collector, task, record, callers);
+    const uint64_t dearer_fields = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER | MEMORY_FIELDS;
+    return record->sample.fields & dearer_fields ? intern_entry(collector, task, record)
+                                                 : find_plain_entry(collector, task, record);
+}
+
+// False unless the sample is a callchain and no more.
+static bool put_off(struct collector *collector, struct task *task, const struct record *record)
+{
+    struct waiting_sample sample = {.thread = task->row,
+                                    .event = record->event,
+                                    .cpu = cpu_of(record),
+                                    .period = record->sample.period};
+    if (record->sample.fields & MEMORY_FIELDS || record->sample.member_count ||
+        !stacks_add_callers(collector, task->process, &record->sample, &sample.frame,
+                            &sample.callers))
+        return false;
+    backlog_add(collector, sample);
+    return true;
 }
 
 // Credits the other members of a :S group with what they counted, and gives the leader's own part.
@@ -104,6 +101,9 @@ void samples_add(struct collector *collector, const struct record *record)
         waits_on_sample(collector, task, &record->sample);
         return;
     }
+    tasks_row(collector, task);
+    if (put_off(collector, task, record))
+        return;
     const uint32_t index = find_entry(collector, task, record);
     const uint64_t period = record->sample.member_count
                                 ? credit_members(collector, open->entries.items[index].key, record)

@@ -84,11 +84,6 @@ size_t stacks_chain(struct collector *collector, struct process *process,
     return append_unwound(&(struct space){collector, process}, length, sample);
 }
 
-static uint32_t version_for(const struct process *process, uint32_t flags)
-{
-    return flags & FRAME_KERNEL ? 0 : process->version;
-}
-
 static uint32_t find_image(struct collector *collector, struct process *process,
                            struct frame_key frame)
 {
@@ -109,28 +104,16 @@ static uint32_t find_image(struct collector *collector, struct process *process,
     return image;
 }
 
-static struct cached_frame *cache_slot(struct collector *collector, uint64_t address,
-                                       uint32_t version)
+// False for what is no frame. Code without frame pointers leaves other things where a return address
+// is looked for.
+static bool find_frame(struct collector *collector, struct process *process,
+                       const struct stack_call *call, struct frame_key *frame)
 {
-    return &collector->frame_cache[(address ^ (address >> 12) ^ version) % FRAME_CACHE_SIZE];
-}
-
-static uint32_t add_frame(struct collector *collector, struct process *process, uint64_t address,
-                          uint32_t flags)
-{
-    const uint32_t version = version_for(process, flags);
-    struct cached_frame *cached = cache_slot(collector, address, version);
-    if (cached->address == address && cached->version == version && cached->flags == flags &&
-        cached->serial == collector->serial)
-        return cached->frame;
-    struct frame_key key = {.address = address, .flags = flags};
-    key.image = find_image(collector, process, key);
-    // Code without frame pointers leaves other things where a return address is looked for.
-    const bool is_garbage =
-        key.image == NO_INDEX && flags & FRAME_CALLER && process->maps.ranges.count;
-    const uint32_t frame = is_garbage ? NO_INDEX : hashmap_intern(&collector->open->frames, &key);
-    *cached = (struct cached_frame){address, version, collector->serial, flags, frame};
-    return frame;
+    if (call->flags & FRAME_CUT)
+        return false;
+    *frame = (struct frame_key){.address = call->address, .flags = call->flags};
+    frame->image = find_image(collector, process, *frame);
+    return frame->image != NO_INDEX || !(call->flags & FRAME_CALLER) || !process->maps.ranges.count;
 }
 
 // Innermost first. Where outer frames are missing, the last call stands for them.
@@ -184,57 +167,46 @@ uint32_t stacks_add(struct collector *collector, struct process *process, const 
     struct stack_call *calls = collector->calls;
     const size_t depth = list_calls(chain, length, calls);
     const size_t shared = replace_last_stack(last, calls, depth);
-    for (size_t i = 0; i < depth - shared; i++)
-        __builtin_prefetch(
-            cache_slot(collector, calls[i].address, version_for(process, calls[i].flags)));
 
-    uint32_t frames[CHAIN_LIMIT];
+    struct frame_key frames[CHAIN_LIMIT];
     size_t known = depth;
     for (; known > shared; known--) {
         struct stack_call *call = &last->calls[known - 1];
-        frames[known - 1] = call->flags & FRAME_CUT
-                                ? NO_INDEX
-                                : add_frame(collector, process, call->address, call->flags);
-        if (frames[known - 1] == NO_INDEX) {
+        if (!find_frame(collector, process, call, &frames[known - 1])) {
             call->node =
                 interval_add_node(open, NO_INDEX, (struct frame_key){0, NO_INDEX, FRAME_CUT});
             break;
         }
     }
-    struct node_key node = {.parent = known ? last->calls[known - 1].node : NO_INDEX};
-    for (; known < depth; known++) {
-        node.frame = frames[known];
-        node.parent = last->calls[known].node = interval_intern_node(open, node);
-    }
-    return node.parent;
+    hashmap_fetch(&open->frames, frames + known, MIN(depth - known, HASHMAP_BATCH));
+    uint32_t node = known ? last->calls[known - 1].node : NO_INDEX;
+    for (; known < depth; known++)
+        node = last->calls[known].node = interval_add_node(open, node, frames[known]);
+    return node;
 }
 
-uint64_t stacks_hash_callers(const struct process *process, const struct record_sample *sample)
+// Samples fall all over a function, but it is reached in few ways.
+bool stacks_add_callers(struct collector *collector, struct process *process,
+                        const struct record_sample *sample, struct frame_key *innermost,
+                        uint32_t *callers)
 {
     const uint64_t context = sample->in_kernel ? KERNEL_CONTEXT : USER_CONTEXT;
     if ((sample->fields & (PERF_SAMPLE_IP | PERF_SAMPLE_STACK_USER)) != PERF_SAMPLE_IP ||
         sample->callchain_length < 2 || sample->callchain[0] != context ||
         is_marker(sample->callchain[1]))
-        return 0;
-    return hash_words(hash_mix(context, process->version), sample->callchain + 2,
-                      sample->callchain_length - 2);
-}
-
-// Samples fall all over a function, but it is reached in few ways.
-uint32_t stacks_add_sample(struct collector *collector, struct process *process,
-                           const struct record_sample *sample, uint64_t callers)
-{
-    struct cached_index *cached = stacks_callers_slot(collector, callers);
-    if (callers && cached->hash == callers && cached->serial == collector->serial) {
-        struct frame_key frame = {.address = MIN(sample->ip, CHAIN_CUT - 1),
-                                  .flags = sample->in_kernel ? FRAME_KERNEL : 0};
-        frame.image = find_image(collector, process, frame);
-        return interval_add_node(collector->open, cached->index, frame);
+        return false;
+    const uint64_t hash = hash_words(hash_mix(context, process->version), sample->callchain + 2,
+                                     sample->callchain_length - 2);
+    struct cached_callers *cached = &collector->callers_cache[hash % CALLERS_CACHE_SIZE];
+    *innermost = (struct frame_key){.address = MIN(sample->ip, CHAIN_CUT - 1),
+                                    .flags = sample->in_kernel ? FRAME_KERNEL : 0};
+    innermost->image = find_image(collector, process, *innermost);
+    if (cached->hash != hash || cached->serial != collector->serial) {
+        const size_t length = stacks_chain(collector, process, sample);
+        const uint32_t node = stacks_add(collector, process, collector->chain, length);
+        *cached = (struct cached_callers){hash, collector->serial,
+                                          collector->open->nodes.items[node].key.parent};
     }
-    const size_t length = stacks_chain(collector, process, sample);
-    const uint32_t node = stacks_add(collector, process, collector->chain, length);
-    if (callers)
-        *cached = (struct cached_index){callers, collector->serial,
-                                        collector->open->nodes.items[node].key.parent};
-    return node;
+    *callers = cached->node;
+    return true;
 }

@@ -10,16 +10,11 @@
 // Fills collector->chain from the sample's IP, callchain or copied stack, and gives its length.
 size_t stacks_chain(struct collector *collector, struct process *process,
                     const struct record_sample *sample);
-// Stands for all of a sample's stack but its IP. 0 where that takes more than its callchain.
-uint64_t stacks_hash_callers(const struct process *process, const struct record_sample *sample);
-static inline struct cached_index *stacks_callers_slot(struct collector *collector,
-                                                       uint64_t callers)
-{
-    return &collector->callers_cache[callers % CALLERS_CACHE_SIZE];
-}
-// The two steps around it in one, given that hash.
-uint32_t stacks_add_sample(struct collector *collector, struct process *process,
-                           const struct record_sample *sample, uint64_t callers);
+// Gives a sample's innermost frame, which may not have been added, and the node of its callers.
+// Where the sample's callchain does not tell the whole stack, it does nothing and says false.
+bool stacks_add_callers(struct collector *collector, struct process *process,
+                        const struct record_sample *sample, struct frame_key *innermost,
+                        uint32_t *callers);
 // Gives the innermost node, or NO_INDEX for an empty chain.
 uint32_t stacks_add(struct collector *collector, struct process *process, const uint64_t *chain,
                     size_t length);
