@@ -63,6 +63,7 @@ struct dwarf_fields *dwarf_fields_create(struct dwarf_file *file)
         Dwarf_Die content = dwarf_file_unit_content(file, &entry);
         dwarf_walk(&content, add_variable, fields);
     }
+    dwarf_file_drop_pages(file);
     spans_sort(&fields->variables);
     return fields;
 }

@@ -6,6 +6,8 @@
 #include "util/cursor.h"
 
 #include <dwarf.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #define COPIED_LIMIT (UINT64_C(1) << 30) // of all that is read into memory from one file
 enum { FRAMES_LIMIT = 64 << 20, NESTING_LIMIT = 64 };
@@ -189,6 +191,21 @@ void dwarf_file_need_lines(struct dwarf_file *file)
     file->lines.bytes = NULL;
     if (file->shared)
         dwarf_file_need_lines(file->shared);
+}
+
+void dwarf_file_drop_pages(const struct dwarf_file *file)
+{
+    const size_t page = (size_t)getpagesize();
+    size_t file_size = 0;
+    char *const mapping = file->elf.mapped ? elf_rawfile(file->elf.elf, &file_size) : NULL;
+    for (struct section section = {0}; mapping && elf_next_section(&file->elf, &section);) {
+        if (!dwarf_part(section.name) || !elf_section_has_bytes(&file->elf, &section))
+            continue;
+        const size_t start = ((size_t)section.header.sh_offset + page - 1) / page * page;
+        const size_t end = (size_t)(section.header.sh_offset + section.header.sh_size) / page * page;
+        if (start < end && end <= file_size)
+            madvise(mapping + start, end - start, MADV_DONTNEED);
+    }
 }
 
 bool dwarf_file_is_intact(const struct dwarf_file *file)

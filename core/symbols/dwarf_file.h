@@ -28,6 +28,8 @@ struct dwarf_file *dwarf_file_open(struct handle *file, const char *root,
 void dwarf_file_free(struct dwarf_file *file);
 // Before asking libdw for a line or a file name. Inlined calls need neither.
 void dwarf_file_need_lines(struct dwarf_file *file);
+// After going through all units. Few of a mapped file's pages will be needed again.
+void dwarf_file_drop_pages(const struct dwarf_file *file);
 // False once a mapped file has been cut short, when libdw must not touch it any more.
 bool dwarf_file_is_intact(const struct dwarf_file *file);
 

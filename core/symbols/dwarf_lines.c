@@ -58,6 +58,7 @@ struct dwarf_lines *dwarf_lines_create(struct dwarf_file *file)
          dwarf_get_units(file->dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
         if (entry.cu)
             index_add(&lines->index, &entry);
+    dwarf_file_drop_pages(file);
     spans_sort(&lines->index.ranges);
     lines->units = alloc_zeroed(lines->index.entries.count + 1, sizeof *lines->units);
     return lines;
