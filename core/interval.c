@@ -20,6 +20,7 @@ struct interval *interval_create(void)
 struct interval *interval_create_after(struct interval *last)
 {
     struct interval *interval = interval_create();
+    hashmap_succeed(&interval->threads, &last->threads);
     hashmap_succeed(&interval->frames, &last->frames);
     hashmap_succeed(&interval->nodes, &last->nodes);
     hashmap_succeed(&interval->entries, &last->entries);

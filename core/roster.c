@@ -12,6 +12,7 @@ uint32_t roster_add(struct roster *roster, const struct thread *thread)
 
 void roster_add_interval(struct roster *roster, const struct interval *interval)
 {
+    hashmap_reserve(&roster->rows, interval->threads.count);
     for_each (thread, &interval->threads)
         roster_add(roster, thread);
 }

@@ -59,6 +59,9 @@ enum { HASHMAP_BATCH = 32 }; // the most keys that it takes
 // Adds an item that the caller knows to be new and can find by its index, so that it needs no slot.
 // Find may miss it, and it cannot be removed.
 #define hashmap_append(map, key_pointer) HASHMAP_CALL(hashmap_append_raw, map, key_pointer)
+// Makes room for that many items in all, so that adding them moves and rehashes nothing.
+#define hashmap_reserve(map, count) \
+    hashmap_reserve_raw(&(map)->raw, count, sizeof(map)->items->key, sizeof *(map)->items)
 // Readies an empty table to grow as large as `last`, whose index it takes, as if by a compact.
 #define hashmap_succeed(map, last) \
     hashmap_succeed_raw(&(map)->raw, &(last)->raw, sizeof *(map)->items)
@@ -74,6 +77,7 @@ enum { HASHMAP_BATCH = 32 }; // the most keys that it takes
 #define hashmap_free(map) hashmap_free_raw(&(map)->raw)
 
 void *hashmap_add_raw(struct hashmap *map, const void *key, size_t key_size, size_t item_size);
+void hashmap_reserve_raw(struct hashmap *map, size_t count, size_t key_size, size_t item_size);
 void hashmap_succeed_raw(struct hashmap *map, struct hashmap *last, size_t item_size);
 bool hashmap_remove_raw(struct hashmap *map, const void *key, size_t key_size, size_t item_size);
 void hashmap_compact_raw(struct hashmap *map, size_t item_size);

@@ -5,14 +5,12 @@ struct under_comm {
     uint32_t planted;
 };
 
-// Finds the forest node of an interval's node, adding its path the first time.
 struct planter {
     struct forest *forest;
     struct places *places;
     const struct interval *interval;
-    uint32_t *planted; // by the interval's node: one past the forest's; 0 until planted
-    HASHMAP(struct under_comm)
-    under_comms; // in place of `planted`, where each name has a tree of its own
+    VECTOR(struct climber) stacks;          // the interval's, before they are planted
+    HASHMAP(struct under_comm) under_comms; // where each name has a tree of its own
     VECTOR(uint32_t) path;
 };
 
@@ -24,10 +22,16 @@ static inline uint32_t add_node(struct forest *forest, uint32_t parent, struct c
     return (uint32_t)forest->nodes.count - 1;
 }
 
-static inline uint32_t *planted_at(struct planter *planter, uint32_t root, uint32_t node)
+static inline uint32_t plant_frame(struct planter *planter, uint32_t parent, uint32_t frame)
 {
-    if (root == NO_INDEX)
-        return &planter->planted[node];
+    const struct call_span span = places_calls(planter->places, frame);
+    for (uint32_t i = span.first; i < span.end; i++)
+        parent = add_node(planter->forest, parent, places_call(planter->places, i));
+    return parent;
+}
+
+static uint32_t *planted_at(struct planter *planter, uint32_t root, uint32_t node)
+{
     const struct node_key key = {root, node};
     return &hashmap_put(&planter->under_comms, &key)->planted;
 }
@@ -42,9 +46,7 @@ static uint32_t plant_stack(struct planter *planter, uint32_t root, uint32_t nod
     uint32_t at = known ? known - 1 : root;
     while (planter->path.count) {
         node = planter->path.items[--planter->path.count];
-        const struct call_span span = places_calls(planter->places, nodes[node].key.frame);
-        for (uint32_t i = span.first; i < span.end; i++)
-            at = add_node(planter->forest, at, places_call(planter->places, i));
+        at = plant_frame(planter, at, nodes[node].key.frame);
         *planted_at(planter, root, node) = at + 1;
     }
     return at;
@@ -79,20 +81,64 @@ static void add_samples(struct forest *forest, uint32_t node, struct amount amou
         vector_push(&forest->climbers, (struct climber){.node = node, .amount = amount});
 }
 
-static void plant_interval(struct planter *planter, struct scan *scan, bool by_comm)
+static void plant_by_comm(struct planter *planter, struct scan *scan)
 {
-    planter->interval = scan->interval;
-    planter->planted = alloc_zeroed(by_comm ? 0 : scan->interval->nodes.count, sizeof(uint32_t));
     hashmap_clear(&planter->under_comms);
     while (scan_next_entry(scan)) {
-        if (!by_comm)
-            fetch_ahead(planter->planted, scan_stack_ahead(scan));
-        const uint32_t root = by_comm ? plant_comm(planter, scan) : NO_INDEX;
+        const uint32_t root = plant_comm(planter, scan);
         const uint32_t node = scan->stack == NO_INDEX ? plant_code(planter, root, EMPTY_SAMPLE.code)
                                                       : plant_stack(planter, root, scan->stack);
         add_samples(planter->forest, node, scan->sample.amount);
     }
-    free(planter->planted);
+}
+
+// `planted` marks the nodes that are wanted, and is left with one past the forest's node for each.
+static void plant_marked(struct planter *planter, uint32_t *planted)
+{
+    const struct node *nodes = planter->interval->nodes.items;
+    const size_t count = planter->interval->nodes.count;
+    for (size_t i = count; i--;) {
+        if (i >= LOOK_AHEAD)
+            fetch_ahead(planted, nodes[i - LOOK_AHEAD].key.parent);
+        if (nodes[i].key.parent != NO_INDEX)
+            planted[nodes[i].key.parent] |= planted[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (i + LOOK_AHEAD < count)
+            fetch_ahead(planted, nodes[i + LOOK_AHEAD].key.parent);
+        if (!planted[i])
+            continue;
+        const uint32_t parent = nodes[i].key.parent;
+        planted[i] = plant_frame(planter, parent == NO_INDEX ? parent : planted[parent] - 1,
+                                 nodes[i].key.frame) + 1;
+    }
+}
+
+// In passes that go straight through the nodes, and never wait for one to learn where the next is.
+static void plant_interval(struct planter *planter, struct scan *scan)
+{
+    AUTO_FREE uint32_t *planted = alloc_zeroed(scan->interval->nodes.count, sizeof *planted);
+    planter->stacks.count = 0;
+    vector_reserve(&planter->stacks, scan->interval->entries.count);
+    while (scan_next_entry(scan)) {
+        fetch_ahead(planted, scan_stack_ahead(scan));
+        if (scan->stack == NO_INDEX) {
+            add_samples(planter->forest, plant_code(planter, NO_INDEX, EMPTY_SAMPLE.code),
+                        scan->sample.amount);
+            continue;
+        }
+        planted[scan->stack] = 1;
+        vector_push(&planter->stacks, (struct climber){scan->stack, 0, scan->sample.amount});
+    }
+    if (is_interrupted(scan->plan.interruption))
+        return;
+    plant_marked(planter, planted);
+    const struct climber *stacks = planter->stacks.items;
+    for (size_t i = 0; i < planter->stacks.count; i++) {
+        if (i + LOOK_AHEAD < planter->stacks.count)
+            fetch_ahead(planted, stacks[i + LOOK_AHEAD].node);
+        add_samples(planter->forest, planted[stacks[i].node] - 1, stacks[i].amount);
+    }
 }
 
 static void reserve(struct forest *forest, const struct window *window)
@@ -119,9 +165,12 @@ struct wholes forest_grow(struct forest *forest, const struct scan_plan *plan, b
     scan_begin(&scan, &own_plan);
     struct planter planter = {.forest = forest, .places = plan->places};
     reserve(forest, scan.plan.window);
-    while (scan_next_interval(&scan))
-        plant_interval(&planter, &scan, by_comm);
+    while (scan_next_interval(&scan)) {
+        planter.interval = scan.interval;
+        (by_comm ? plant_by_comm : plant_interval)(&planter, &scan);
+    }
     scan_end(&scan);
+    vector_free(&planter.stacks);
     vector_free(&planter.path);
     hashmap_free(&planter.under_comms);
     return scan.wholes;

@@ -144,7 +144,7 @@ void activity_add_row(struct result *result)
 void activity_gather(struct result *result)
 {
     AUTO_FREE uint32_t *rows_by_roster = alloc_zeroed(result->roster.rows.count, sizeof(uint32_t));
-    vector_reserve(&result->activities, result->rows.count);
+    vector_reserve(&result->activities, result->rows.count + 1); // and a heading
     for_each (row, &result->rows) {
         activity_add_row(result);
         const struct thread_id id = {row->sample.thread->pid, row->sample.thread->tid};

@@ -81,7 +81,8 @@ static uint32_t find_top_heading(struct result *result, void *context,
 {
     struct sample sample = EMPTY_SAMPLE;
     sample.thread = thread;
-    const bool passes = filter_passes(result->query, FACET_THREAD, &result->resolver, &sample);
+    const bool passes = (!result->query->pin_count && !result->query->comms) ||
+                        filter_passes(result->query, FACET_THREAD, &result->resolver, &sample);
     return passes ? *(const uint32_t *)context : NO_INDEX;
 }
 

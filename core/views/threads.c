@@ -118,6 +118,7 @@ static void add_unsampled_threads(struct result *result)
     if (query_pinned_facets(query) & ~(unsigned)FACET_THREAD || query->dsos || query->symbols)
         return;
     struct sample sample = EMPTY_SAMPLE;
+    hashmap_reserve(&result->rows, result->roster.rows.count + 1); // and a heading
     for_each (known, &result->roster.rows) {
         sample.thread = &known->thread.key;
         if (filter_passes(query, FACET_THREAD, &result->resolver, &sample))
