@@ -38,10 +38,10 @@ static void *checked(void *memory)
     _exit(1);
 }
 
-// A large block is a mapping of its own, and filling it costs less in huge pages.
-static void *checked_large(void *memory, size_t size)
+// A large block is a mapping of its own.
+void *alloc_prefer_huge_pages(void *memory, size_t size)
 {
-    if (checked(memory) && size >= LARGE_BLOCK) {
+    if (memory && size >= LARGE_BLOCK) {
         const size_t skew = (uintptr_t)memory % (size_t)getpagesize();
         madvise((char *)memory - skew, skew + malloc_usable_size(memory), MADV_HUGEPAGE);
     }
@@ -50,12 +50,12 @@ static void *checked_large(void *memory, size_t size)
 
 void *alloc_zeroed(size_t count, size_t size)
 {
-    return checked_large(calloc(MAX(count, 1), size), count * size);
+    return alloc_prefer_huge_pages(checked(calloc(MAX(count, 1), size)), count * size);
 }
 
 void *alloc_resize(void *memory, size_t count, size_t size)
 {
-    return checked_large(reallocarray(memory, MAX(count, 1), size), count * size);
+    return alloc_prefer_huge_pages(checked(reallocarray(memory, MAX(count, 1), size)), count * size);
 }
 
 char *alloc_string(const char *text)

@@ -48,7 +48,7 @@ bool packed_section_adopt(struct packed_section *packed, const struct elf_file *
     GElf_Shdr *header = &section->header;
     *packed = (struct packed_section){header->sh_offset + head,
                                       header->sh_size - MIN(head, header->sh_size), method, size,
-                                      size ? calloc(1, size) : NULL};
+                                      size ? alloc_prefer_huge_pages(calloc(1, size), size) : NULL};
     // As an empty section it is not read. libdw takes one of these two, depending on its version.
     header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
     header->sh_size = 0;
