@@ -18,7 +18,7 @@ void alloc_keep_resident_size_low(void)
     // Smaller blocks come and go with each query, and a fresh page costs more than filling it.
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
     mallopt(M_TRIM_THRESHOLD, 1 << 20);
-    mallopt(M_ARENA_MAX, 1); // what one thread frees, the others can use
+    mallopt(M_ARENA_MAX, 1);    // what one thread frees, the others can use
     mallopt(M_MMAP_MAX, 16384); // well below vm.max_map_count
 #endif
 }
@@ -55,7 +55,8 @@ void *alloc_zeroed(size_t count, size_t size)
 
 void *alloc_resize(void *memory, size_t count, size_t size)
 {
-    return alloc_prefer_huge_pages(checked(reallocarray(memory, MAX(count, 1), size)), count * size);
+    return alloc_prefer_huge_pages(checked(reallocarray(memory, MAX(count, 1), size)),
+                                   count * size);
 }
 
 char *alloc_string(const char *text)

@@ -23,8 +23,8 @@ char *alloc_format(const char *format, ...) PRINTF_LIKE(1, 2) RETURNS_MEMORY;
 
 // For a block from malloc, or NULL, which it gives back. A large one is then filled faster.
 void *alloc_prefer_huge_pages(void *memory, size_t size);
-// From now on, a large table that is freed goes back to the system. Otherwise the holes that tables leave
-// as they grow and merge come to half as much again as the history itself.
+// From now on, a large table that is freed goes back to the system. Otherwise the holes that tables
+// leave as they grow and merge come to half as much again as the history itself.
 void alloc_keep_resident_size_low(void);
 // Runs before the out-of-memory message, so that the screen can give the terminal back.
 void alloc_on_failure(void (*hook)(void));

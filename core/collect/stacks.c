@@ -104,8 +104,8 @@ static uint32_t find_image(struct collector *collector, struct process *process,
     return image;
 }
 
-// False for what is no frame. Code without frame pointers leaves other things where a return address
-// is looked for.
+// False for what is no frame. Code without frame pointers leaves other things where a return
+// address is looked for.
 static bool find_frame(struct collector *collector, struct process *process,
                        const struct stack_call *call, struct frame_key *frame)
 {

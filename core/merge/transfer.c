@@ -73,8 +73,9 @@ void transfer_fetch_stacks(struct transfer *transfer, const struct entry *entrie
         uint32_t parent;
         while ((parent = nodes[node].key.parent) != NO_INDEX && !transfer->nodes[parent])
             node = parent;
-        keys[wanted++] = (struct node_key){parent == NO_INDEX ? parent : transfer->nodes[parent] - 1,
-                                           transfer_frame(transfer, nodes[node].key.frame)};
+        keys[wanted++] =
+            (struct node_key){parent == NO_INDEX ? parent : transfer->nodes[parent] - 1,
+                              transfer_frame(transfer, nodes[node].key.frame)};
     }
     hashmap_fetch(&transfer->into->nodes, keys, wanted);
 }

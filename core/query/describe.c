@@ -33,7 +33,8 @@ static size_t count_living_threads(const struct window *window)
 {
     const struct interval *last =
         window->intervals.count ? window->intervals.items[window->intervals.count - 1] : NULL;
-    size_t count = last && last->summary.start && times_threads(last) ? count_living_rows(last) : SIZE_MAX;
+    size_t count =
+        last && last->summary.start && times_threads(last) ? count_living_rows(last) : SIZE_MAX;
     if (count != SIZE_MAX)
         return count;
     struct roster roster = {0};

@@ -110,7 +110,8 @@ static void plant_marked(struct planter *planter, uint32_t *planted)
             continue;
         const uint32_t parent = nodes[i].key.parent;
         planted[i] = plant_frame(planter, parent == NO_INDEX ? parent : planted[parent] - 1,
-                                 nodes[i].key.frame) + 1;
+                                 nodes[i].key.frame) +
+                     1;
     }
 }
 

@@ -29,6 +29,9 @@ static const void *work_out(struct debug_source *source, const struct dwarf_ques
             source->fields = dwarf_fields_create(source->dwarf);
         return dwarf_fields_find(source->fields, address, storage);
     }
+    if (question->key.question == ASK_SOURCE && !dwarf_file_need_lines(source->dwarf))
+        module_complain(&source->binary->module,
+                        "its compressed source lines are damaged or out of reach");
     if (!source->lines)
         source->lines = dwarf_lines_create(source->dwarf);
     return dwarf_lines_find(source->lines, address, question->key.question == ASK_SOURCE,

@@ -183,14 +183,14 @@ void dwarf_file_free(struct dwarf_file *file)
     free(file);
 }
 
-void dwarf_file_need_lines(struct dwarf_file *file)
+bool dwarf_file_need_lines(struct dwarf_file *file)
 {
     AUTO_CLOSE const int fd = file->lines.bytes ? handle_open(file->handle) : -1;
-    if (fd >= 0 && !packed_section_unpack(&file->lines, fd))
+    const bool is_whole = !file->lines.bytes || packed_section_unpack(&file->lines, fd);
+    if (!is_whole)
         memset(file->lines.bytes, 0, file->lines.size);
     file->lines.bytes = NULL;
-    if (file->shared)
-        dwarf_file_need_lines(file->shared);
+    return (!file->shared || dwarf_file_need_lines(file->shared)) && is_whole;
 }
 
 void dwarf_file_drop_pages(const struct dwarf_file *file)
@@ -202,7 +202,8 @@ void dwarf_file_drop_pages(const struct dwarf_file *file)
         if (!dwarf_part(section.name) || !elf_section_has_bytes(&file->elf, &section))
             continue;
         const size_t start = ((size_t)section.header.sh_offset + page - 1) / page * page;
-        const size_t end = (size_t)(section.header.sh_offset + section.header.sh_size) / page * page;
+        const size_t end =
+            (size_t)(section.header.sh_offset + section.header.sh_size) / page * page;
         if (start < end && end <= file_size)
             madvise(mapping + start, end - start, MADV_DONTNEED);
     }

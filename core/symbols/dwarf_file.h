@@ -26,8 +26,9 @@ struct dwarf_file {
 struct dwarf_file *dwarf_file_open(struct handle *file, const char *root,
                                    enum dwarf_purpose purpose, const char **complaint);
 void dwarf_file_free(struct dwarf_file *file);
-// Before asking libdw for a line or a file name. Inlined calls need neither.
-void dwarf_file_need_lines(struct dwarf_file *file);
+// Before asking libdw for a line or a file name. Inlined calls need neither. The one call that
+// finds them damaged or out of reach gives false.
+bool dwarf_file_need_lines(struct dwarf_file *file);
 // After going through all units. Few of a mapped file's pages will be needed again.
 void dwarf_file_drop_pages(const struct dwarf_file *file);
 // False once a mapped file has been cut short, when libdw must not touch it any more.

@@ -177,8 +177,6 @@ const struct source *dwarf_lines_find(struct dwarf_lines *lines, uint64_t addres
     const struct range *range = spans_find(&lines->index.ranges, address);
     if (!range)
         return NULL;
-    if (with_lines)
-        dwarf_file_need_lines(lines->file);
     Dwarf_Die *unit = &lines->index.entries.items[range->entry];
     struct nest nest = {.address = address};
     find_nest(lines, range->entry, &nest);

@@ -1,6 +1,7 @@
 """How pmutop holds up under load, and what it does to its target."""
 
 import json
+import random
 import time
 from collections.abc import Iterator
 from statistics import median
@@ -62,6 +63,16 @@ def press(screen: Terminal, key: str) -> tuple[float, float]:
     return 1000 * (output[0][0] - sent), 1000 * (output[-1][0] - sent)
 
 
+def hurry(screen: Terminal, key: str) -> float:
+    """Gives the ms until a key is read and the screen changes, whatever pmutop was busy with."""
+    time.sleep(random.uniform(0.01, 0.1))
+    sent = time.monotonic()
+    screen.send(key)
+    read = screen.wait_until_read(sent)
+    wait_until(lambda: bool(screen.output_since(read)), f"an answer to {key!r}")
+    return 1000 * (screen.output_since(read)[0][0] - sent)
+
+
 def latencies(what: str, answers: list[float]) -> Iterator[Figure]:
     yield Figure(f"{what}: median of {len(answers)} keys", "ms", median(answers))
     yield Figure("  9 in 10 within", "ms", sorted(answers)[len(answers) * 9 // 10])
@@ -88,7 +99,7 @@ def keys(rig: Rig) -> Iterator[Figure]:
             yield Figure("RSS", "MB", screen.rss_mb())
             time.sleep(1)
             tour = KEYS_IN_EACH_VIEW * VIEWS
-            yield from latencies("first response", [press(screen, key)[0] for key in tour])
+            yield from latencies("first response", [hurry(screen, key) for key in tour * 5])
             # A large query answers in two frames. Frozen, no new interval is taken for the second.
             press(screen, "f")
             yield from latencies("finished frame", [press(screen, key)[1] for key in tour])

@@ -90,6 +90,18 @@ class Terminal:
         self.check_running()
         os.write(self._master, keys.encode())
 
+    def wait_until_read(self, sent_at: float) -> float:
+        """Gives the last moment at which what was sent was known to be unread."""
+        unread_at = sent_at
+        time.sleep(0.0002)  # for the bytes to cross to the other side
+        while True:
+            now = time.monotonic()
+            if not struct.unpack("i", fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4)))[0]:
+                return unread_at
+            unread_at = now
+            self.check_running()
+            time.sleep(0.0005)
+
     def stall(self, seconds: float) -> None:
         """Blocks every write at once, as Ctrl-S or a dead link does."""
         termios.tcflow(self._slave, termios.TCOOFF)
@@ -102,9 +114,13 @@ class Terminal:
         return time.clock_gettime(~self.pid << 3 | 2)  # as clock_getcpuclockid gives it
 
     def is_asleep(self) -> bool:
-        """Of its main thread."""
+        """Of all its threads, since the main one may be waiting for another."""
         self.check_running()
-        return Path(f"/proc/{self.pid}/stat").read_text().rpartition(") ")[2].startswith("S")
+        try:
+            stats = [path.read_text() for path in Path(f"/proc/{self.pid}/task").glob("*/stat")]
+        except OSError:  # one has just ended
+            return False
+        return all(stat.rpartition(") ")[2].startswith("S") for stat in stats)
 
     def _status_mb(self, field: str) -> float:
         self.check_running()

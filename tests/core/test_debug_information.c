@@ -71,6 +71,28 @@ SOURCE_TEST(lines_by_debug_link_and_checksum, "gcc -g",
             " && mkdir .debug && mv hot.dbg .debug")
 SOURCE_TEST(lines_shared_by_dwz, "gcc -g", "cp hot twin && dwz -m common -M common hot twin")
 
+TEST(zlib_sections_are_read_without_libdeflate_too)
+{
+    const struct hot_spot spot = build_hot("gcc -g -gz=zlib");
+    succeed("gcc -shared -x c /dev/null -o libdeflate.so.0");
+    const char *output =
+        succeed("LD_LIBRARY_PATH=$PWD pmutop -e cpu-clock:u -s srcline --total --stdio -- ./hot");
+    assert_contains(output, format("spin.h:%u", spot.line));
+}
+
+TEST(damaged_compressed_lines_leave_the_inlined_calls)
+{
+    const struct hot_spot spot = build_hot("gcc -g -gz=zlib");
+    succeed("set -- $(readelf -SW hot | sed -n 's/.* .debug_line  *PROGBITS *//p'); [ $5 = C ] && "
+            "printf damaged | dd of=hot bs=1 seek=$((0x$2 + 40)) conv=notrunc");
+    struct module *module = module_of_file("hot");
+    const struct source *source = module_source(module, spot.address);
+    ck_assert(source && source->count == 2);
+    ck_assert_str_eq(source->frames[0].function, "spin");
+    ck_assert_uint_eq(source->frames[0].line, 0);
+    assert_contains(diagnosis_of(module), "damaged");
+}
+
 TEST(a_debug_file_of_another_build_is_not_used)
 {
     const struct hot_spot spot = build_hot("gcc -g");

@@ -199,6 +199,7 @@ TEST(the_budget_holds_and_nothing_is_lost_as_history_coarsens)
             add_sums(&sums, interval);
             history_add(history, interval);
             most = MAX(most, history_bytes(history));
+            history_tidy(history);
         }
         ck_assert_uint_le(most, BUDGET);
         ck_assert_uint_gt(most, BUDGET / 2);
@@ -207,6 +208,60 @@ TEST(the_budget_holds_and_nothing_is_lost_as_history_coarsens)
         ck_assert_uint_le(seconds_in(history_at(history, 0)), SECONDS / 2);
         history_free(history);
     }
+}
+
+TEST(a_history_reads_whole_while_it_is_tidied_in_the_background)
+{
+    enum { BUDGET = 24 << 20, SECONDS = 24 };
+    uint64_t seed = 5;
+    struct history *history = history_create(BUDGET);
+    struct sums sums = {0};
+    size_t busy = 0;
+    for (uint64_t second = 0; second < SECONDS; second++) {
+        struct interval *interval = random_interval(second, &seed, 12000, 100000);
+        add_sums(&sums, interval);
+        history_add(history, interval);
+        history_tidy(history);
+        busy += history_is_busy(history);
+        assert_whole_and_fading(history, &sums, second + 1);
+        history_settle(history);
+        assert_whole_and_fading(history, &sums, second + 1);
+        ck_assert_uint_le(history_bytes(history), BUDGET);
+    }
+    ck_assert_uint_gt(busy, 0);
+    ck_assert_uint_lt(history_count(history), SECONDS);
+    history_free(history);
+}
+
+TEST(the_total_waits_at_a_held_window_and_then_catches_up)
+{
+    uint64_t seed = 2;
+    struct history *history = history_create(64 << 20);
+    struct sums sums = {0}, held_sums;
+    for (uint64_t second = 0; second < 10; second++) {
+        struct interval *interval = random_interval(second, &seed, 50, 9);
+        add_sums(&sums, interval);
+        history_add(history, interval);
+        history_tidy(history);
+        if (second == 4) {
+            held_sums = sums;
+            history_hold(history, 5 * NS_PER_SECOND);
+        }
+    }
+    struct window window;
+    history_window(history, 5 * NS_PER_SECOND, WINDOW_ALL, &window);
+    ck_assert_uint_eq(window.intervals.count, 1);
+    assert_sums(&held_sums, &window);
+    window_free(&window);
+    assert_whole_and_fading(history, &sums, 10);
+
+    history_hold(history, WINDOW_LATEST);
+    history_tidy(history);
+    history_window(history, WINDOW_LATEST, WINDOW_ALL, &window);
+    ck_assert_uint_eq(window.intervals.count, 2);
+    assert_sums(&sums, &window);
+    window_free(&window);
+    history_free(history);
 }
 
 TEST(intervals_larger_than_the_budget_are_folded_into_it)

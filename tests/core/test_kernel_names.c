@@ -53,6 +53,30 @@ ROOT_TEST(the_running_kernel_is_named_wherever_a_recording_had_it)
     assert_contains(diagnosis_of(other), "not known to be the running one");
 }
 
+static const char *name_beside_a_copy(const char *copy, uint64_t address)
+{
+    const struct build_id id = build_id_from_note_file("/sys/kernel/notes");
+    setenv("PERF_BUILDID_DIR", "cache", 1);
+    AUTO_FREE char *path = build_id_cache_path(&id, "/kallsyms");
+    write_file(path, copy);
+    const uint64_t text = need_kernel_address("_stext");
+    return function_at(recorded_code("[kernel.kallsyms]_stext", text, id), address);
+}
+
+ROOT_TEST(perf_s_copy_of_the_running_kernel_s_names_comes_first)
+{
+    ck_assert_str_eq(name_beside_a_copy("1000 T _stext\n1040 T copied\n1080 T _etext\n",
+                                        need_kernel_address("_stext") + 0x44),
+                     "copied");
+}
+
+ROOT_TEST(a_copy_that_was_cut_short_gives_way_to_the_running_kernel)
+{
+    ck_assert_str_eq(
+        name_beside_a_copy("1000 T _stext\n1040 T copied\n", need_kernel_address("vfs_read") + 4),
+        "vfs_read");
+}
+
 USER_TEST(hidden_addresses_give_a_diagnosis_and_no_names)
 {
     if (kernel_address("vfs_read"))

@@ -56,6 +56,18 @@ GUEST_TEST(modules_that_come_and_go_during_a_run_have_their_own_names)
     ck_assert_double_gt(samples_of(intervals, "[second_visitor]", "second_spin"), 20);
 }
 
+GUEST_TEST(a_recording_names_a_module_that_is_newer_than_perf_s_copy_of_the_names)
+{
+    setenv("HOME", succeed("printf %%s \"$PWD\""), 1);
+    succeed("perf record -e cpu-clock -o old.data -- dd if=/dev/zero of=/dev/null count=20000 && "
+            "ls .debug/*kernel*/*/kallsyms && insmod /first_visitor.ko");
+    succeed("perf record -e cpu-clock -F 200 -o new.data -- "
+            "sh -c 'echo 700 >/sys/module/first_visitor/parameters/spin'");
+    const json_t *intervals = pmutop_intervals("--input new.data --view functions");
+    succeed("rmmod first_visitor");
+    ck_assert_double_gt(samples_of(intervals, "[first_visitor]", "first_spin"), 20);
+}
+
 GUEST_TEST(an_unloaded_module_keeps_the_names_that_were_shown)
 {
     struct module *kernel = symbolizer_kernel(test_symbolizer(), NULL);

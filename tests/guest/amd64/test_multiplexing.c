@@ -124,6 +124,20 @@ GUEST_TEST(turning_events_off_frees_their_counters)
     watch_close(watch);
 }
 
+GUEST_TEST(time_before_a_hardware_event_was_added_is_not_missed_by_it)
+{
+    const pid_t napper = start_ready("bash -c 'mkfifo nap; exec 3<>nap; echo ready; while :; do "
+                                     "for i in {1..100}; do :; done; read -u 3 -t 0.02; done'");
+    struct watch *watch = watch_prepare(&real_kernel, napper, "cpu-clock");
+    watch->config.sampling.frequency = 100;
+    watch_open(watch);
+    watch_while_counting(watch, 0, 0.5);
+    ck_assert(monitor_add_events(watch->monitor, "cycles", &watch->error));
+    const struct window *window = watch_while_counting(watch, 1, 0.1);
+    ck_assert_double_ge(event_figures(&window->summary, 1).running_pct, 95);
+    watch_close(watch);
+}
+
 GUEST_TEST(a_group_refused_at_opening_is_split)
 {
     const json_t *total = pmutop_total(
