@@ -9,8 +9,10 @@
 #include <inttypes.h>
 #include <time.h>
 
-#define EMBEDDED_TEXT(name, path)                                                            \
-    __asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n.byte 0\n.popsection"); \
+// Global, since link-time optimisation may put its users in another unit.
+#define EMBEDDED_TEXT(name, path)                                               \
+    __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name \
+            ":\n.incbin \"" path "\"\n.byte 0\n.popsection");                   \
     extern const char name[] __attribute__((visibility("hidden")))
 
 EMBEDDED_TEXT(flame_style, "core/export/flame.css");
