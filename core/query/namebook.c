@@ -117,14 +117,18 @@ static uint32_t add_inlined_site(struct namebook *book, uint32_t holder,
     return index;
 }
 
-static const struct source *find_inlining(struct namebook *book, const struct place *place)
+static const struct source *find_inlining(struct namebook *book, struct place *place)
 {
     struct known_module *known =
         place->key.image == NO_INDEX ? NULL : &book->modules.items[place->key.image];
+    place->has_calls = true;
     if (!known || module_kind(known->module) != MODULE_FILE)
         return NULL;
     known->asked_for_inlining = true;
-    return module_inlining(known->module, place->key.address);
+    const unsigned mark = module_loading_mark(known->module);
+    const struct source *source = module_inlining(known->module, place->key.address);
+    place->has_calls = source || !module_was_loading(known->module, mark);
+    return source;
 }
 
 void namebook_list_calls(struct namebook *book, struct place *place)
@@ -132,7 +136,6 @@ void namebook_list_calls(struct namebook *book, struct place *place)
     const struct source *source = find_inlining(book, place);
     const uint32_t alone = book->sites.items[place->site].alone;
     const uint32_t first = (uint32_t)book->calls.count;
-    place->has_calls = true;
     if (!source || source->count == 1) {
         place->calls = (struct call_span){alone, alone + 1};
         return;

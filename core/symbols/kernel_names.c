@@ -229,7 +229,7 @@ static uint64_t kernel_version(struct module *module)
         follow_extensions(kernel);
     const uint64_t tables = (uint64_t)kernel->base->tables_adopted << 32;
     return hash_mix(module_names_version(kernel->programs),
-                    tables | kernel->base->module.loads_ended);
+                    tables | kernel->base->module.name_loads_ended);
 }
 
 static const struct symbol *find_variable(struct kernel_names *kernel, uint64_t address)

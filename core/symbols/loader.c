@@ -196,6 +196,7 @@ static void run_queued(void *context)
         run_claimed(load);
     else
         load_finish(load);
+    load->module->name_loads_ended += load->lane != LANE_DWARF;
     load->module->loads_ended++;
     load->module->loads--;
     loader_announce(load->module->loader);

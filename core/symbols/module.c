@@ -121,7 +121,7 @@ uint64_t module_names_version(struct module *module)
 {
     const uint64_t own = module->ops->version ? module->ops->version(module) : 0;
     const bool waits = module->loader && loader_is_waiting(module->loader);
-    return hash_mix(own, (uint64_t)module->loads_ended << 1 | waits);
+    return hash_mix(own, (uint64_t)module->name_loads_ended << 1 | waits);
 }
 
 bool module_is_loading(const struct module *module)

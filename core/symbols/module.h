@@ -62,7 +62,8 @@ const struct source *module_inlining(struct module *module, uint64_t address);
 // The path to the field at a data address, as in "stats.hits" or "table[3].key".
 const char *module_field(struct module *module, uint64_t address);
 
-// Changes whenever module_function or module_inlining may answer otherwise than before.
+// Changes whenever module_function may answer otherwise than before. So may module_inlining then,
+// and also wherever it gave NULL while the module was loading.
 uint64_t module_names_version(struct module *module);
 bool module_is_loading(const struct module *module);
 // Whether a look-up since the mark was taken may have missed what was loading, though it has come.
