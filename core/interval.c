@@ -27,6 +27,46 @@ struct interval *interval_create_after(struct interval *last)
     return interval;
 }
 
+#define COPY_TABLE(table)                                                               \
+    do {                                                                                \
+        const size_t size = from->table.count * sizeof *from->table.items;              \
+        copy->table.items =                                                             \
+            size ? memcpy(alloc_resize(NULL, 1, size), from->table.items, size) : NULL; \
+        copy->table.count = copy->table.raw.capacity = from->table.count;               \
+    } while (0)
+
+struct interval *interval_copy(const struct interval *from)
+{
+    struct interval *copy = interval_create();
+    copy->summary = from->summary;
+    copy->summary.events = (struct summary){0}.events;
+    for_each (reading, &from->summary.events)
+        vector_push(&copy->summary.events, *reading);
+    COPY_TABLE(threads);
+    COPY_TABLE(images);
+    COPY_TABLE(frames);
+    COPY_TABLE(nodes);
+    COPY_TABLE(accesses);
+    COPY_TABLE(waits);
+    COPY_TABLE(texts);
+    COPY_TABLE(entries);
+    for_each (image, &copy->images)
+        module_retain(image->key.module);
+    for_each (text, &copy->texts)
+        text->bytes = arena_string(&copy->text_storage, text->bytes);
+    return copy;
+}
+
+void interval_reserve(struct interval *interval, const struct interval *like, double share)
+{
+#define RESERVE(table)                \
+    hashmap_reserve(&interval->table, \
+                    interval->table.count + (size_t)(share * (double)like->table.count))
+    RESERVE(frames);
+    RESERVE(nodes);
+    RESERVE(entries);
+}
+
 void interval_free(struct interval *interval)
 {
     if (!interval)

@@ -162,6 +162,10 @@ struct interval {
 struct interval *interval_create(void);
 // An empty interval, ready to hold about as much as `last`, which gives up its indexes.
 struct interval *interval_create_after(struct interval *last);
+// It comes sealed.
+struct interval *interval_copy(const struct interval *from);
+// Makes room for that share of what `like` holds, beside what it holds itself.
+void interval_reserve(struct interval *interval, const struct interval *like, double share);
 void interval_free(struct interval *interval);
 uint32_t interval_add_image(struct interval *interval, struct module *module, uint64_t bias);
 uint32_t interval_add_text(struct interval *interval, const char *text);

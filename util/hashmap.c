@@ -23,18 +23,13 @@ static struct hashmap_slot slot_for(const struct hashmap *map, size_t index, siz
                                  (uint32_t)index + 1};
 }
 
-static bool is_crowded(const struct hashmap *map, size_t count)
-{
-    return (count - map->unlisted) * 3 > map->slot_count * 2;
-}
-
 static void grow_index(struct hashmap *map, size_t count, size_t key_size, size_t item_size)
 {
     struct hashmap_slot *old = map->slots;
     const size_t old_count = map->slot_count;
     if (!old_count)
         map->unlisted = 0;
-    while (is_crowded(map, count))
+    while (hashmap_is_crowded(map, count))
         map->slot_count = MAX(map->slot_count * 2, FIRST_SLOT_COUNT);
     map->slots = alloc_zeroed(map->slot_count, sizeof *map->slots);
     for (size_t i = 0; i < old_count; i++)
@@ -47,7 +42,7 @@ static void grow_index(struct hashmap *map, size_t count, size_t key_size, size_
 
 void *hashmap_add_raw(struct hashmap *map, const void *key, size_t key_size, size_t item_size)
 {
-    if (is_crowded(map, map->count + 1)) {
+    if (hashmap_is_crowded(map, map->count + 1)) {
         const bool was_compact = !map->slot_count;
         grow_index(map, map->count + 1, key_size, item_size);
         void *found = was_compact ? hashmap_find_raw(map, key, key_size, item_size) : NULL;
@@ -65,7 +60,7 @@ void hashmap_reserve_raw(struct hashmap *map, size_t count, size_t key_size, siz
         return;
     if (count > map->capacity)
         map->items = vector_grow(map->items, &map->capacity, count, item_size);
-    if (is_crowded(map, count))
+    if (hashmap_is_crowded(map, count))
         grow_index(map, count, key_size, item_size);
 }
 

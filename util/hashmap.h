@@ -84,27 +84,61 @@ void hashmap_compact_raw(struct hashmap *map, size_t item_size);
 void hashmap_clear_raw(struct hashmap *map);
 void hashmap_free_raw(struct hashmap *map);
 
-// Inline, so that the sizes are constants on the per-sample path.
+static inline bool hashmap_is_crowded(const struct hashmap *map, size_t count)
+{
+    return (count - map->unlisted) * 3 > map->slot_count * 2;
+}
+
+// The key's slot, or the empty one where it would go. These are inline, so that the sizes are
+// constants on the per-sample path.
+static ALWAYS_INLINE struct hashmap_slot *hashmap_seek(const struct hashmap *map, const void *key,
+                                                       size_t key_size, size_t item_size,
+                                                       uint32_t hash)
+{
+    const size_t mask = map->slot_count - 1;
+    size_t at = hash & mask;
+    for (; map->slots[at].position; at = (at + 1) & mask) {
+        const char *item = (char *)map->items + (map->slots[at].position - 1) * item_size;
+        if (map->slots[at].hash == hash && memcmp(item, key, key_size) == 0)
+            break;
+    }
+    return &map->slots[at];
+}
+
 static ALWAYS_INLINE void *hashmap_find_raw(const struct hashmap *map, const void *key,
                                             size_t key_size, size_t item_size)
 {
     if (!map->slot_count)
         return NULL;
     const uint32_t hash = (uint32_t)hash_bytes(key, key_size);
-    const size_t mask = map->slot_count - 1;
-    for (size_t at = hash & mask; map->slots[at].position; at = (at + 1) & mask) {
-        char *item = (char *)map->items + (map->slots[at].position - 1) * item_size;
-        if (map->slots[at].hash == hash && memcmp(item, key, key_size) == 0)
-            return item;
-    }
-    return NULL;
+    const uint32_t position = hashmap_seek(map, key, key_size, item_size, hash)->position;
+    return position ? (char *)map->items + (position - 1) * item_size : NULL;
+}
+
+// Makes the item, and leaves the index alone.
+static ALWAYS_INLINE void *hashmap_push_raw(struct hashmap *map, const void *key, size_t key_size,
+                                            size_t item_size)
+{
+    if (map->count == map->capacity)
+        map->items = vector_grow(map->items, &map->capacity, map->count + 1, item_size);
+    char *item = (char *)map->items + map->count++ * item_size;
+    memcpy(item, key, key_size);
+    memset(item + key_size, 0, item_size - key_size);
+    return item;
 }
 
 static ALWAYS_INLINE __attribute__((returns_nonnull)) void *
 hashmap_put_raw(struct hashmap *map, const void *key, size_t key_size, size_t item_size)
 {
-    void *item = hashmap_find_raw(map, key, key_size, item_size);
-    return item ? item : hashmap_add_raw(map, key, key_size, item_size);
+    const uint32_t hash = (uint32_t)hash_bytes(key, key_size);
+    struct hashmap_slot *slot =
+        map->slot_count ? hashmap_seek(map, key, key_size, item_size, hash) : NULL;
+    if (slot && slot->position)
+        return (char *)map->items + (slot->position - 1) * item_size;
+    if (!slot || hashmap_is_crowded(map, map->count + 1))
+        return hashmap_add_raw(map, key, key_size, item_size);
+    *slot = (struct hashmap_slot){hash, (uint32_t)map->count + 1};
+    return hashmap_push_raw(map, key, key_size, item_size);
 }
 
 static ALWAYS_INLINE void *hashmap_guess_raw(const struct hashmap *map, const void *key,
@@ -130,18 +164,6 @@ static ALWAYS_INLINE void hashmap_fetch_raw(const struct hashmap *map, const voi
     }
     for (size_t i = 0; map->slot_count && i < count; i++)
         __builtin_prefetch((char *)map->items + (MAX(slots[i]->position, 1U) - 1) * item_size);
-}
-
-// Makes the item, and leaves the index alone.
-static ALWAYS_INLINE void *hashmap_push_raw(struct hashmap *map, const void *key, size_t key_size,
-                                            size_t item_size)
-{
-    if (map->count == map->capacity)
-        map->items = vector_grow(map->items, &map->capacity, map->count + 1, item_size);
-    char *item = (char *)map->items + map->count++ * item_size;
-    memcpy(item, key, key_size);
-    memset(item + key_size, 0, item_size - key_size);
-    return item;
 }
 
 static ALWAYS_INLINE void hashmap_append_raw(struct hashmap *map, const void *key, size_t key_size,

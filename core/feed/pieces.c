@@ -23,8 +23,7 @@ void pieces_add(struct pieces *pieces, struct interval *piece)
 
 void pieces_show(struct pieces *pieces)
 {
-    struct interval *copy = interval_create();
-    interval_merge(copy, pieces->gathered);
+    struct interval *copy = interval_copy(pieces->gathered);
     copy->provisional = true;
     mailbox_post(pieces->mailbox, copy);
 }

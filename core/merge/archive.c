@@ -103,9 +103,8 @@ static bool total_is_behind(const struct archive *archive)
 static struct interval *merged(struct interval *older, struct interval *newer,
                                struct interval_list *replaced)
 {
-    struct interval *both = replaced ? interval_create() : older;
-    if (replaced)
-        interval_merge(both, older);
+    struct interval *both = replaced ? interval_copy(older) : older;
+    interval_reserve(both, newer, 1);
     interval_merge(both, newer);
     interval_seal(both);
     if (replaced) {

@@ -83,28 +83,37 @@ static uint32_t fold_wait(struct folder *folder, uint32_t index)
     return hashmap_intern(&into->waits, &wait);
 }
 
+static struct entry_key fold_entry(struct folder *folder, const uint32_t *threads, size_t index)
+{
+    const bool detailed = ranking_keeps(&folder->ranking, RANK_ENTRIES, index);
+    struct entry_key key = folder->transfer.from->entries.items[index].key;
+    key.thread = threads[key.thread];
+    key.stack = fold_stack(folder, key.stack);
+    key.cpu = detailed ? key.cpu : NO_CPU;
+    if (key.access != NO_INDEX)
+        key.access = fold_access(folder, key.access, detailed);
+    if (key.wait != NO_INDEX)
+        key.wait = fold_wait(folder, key.wait);
+    return key;
+}
+
 static void fold_entries(struct folder *folder)
 {
     const struct interval *from = folder->transfer.from;
     AUTO_FREE uint32_t *threads = alloc_zeroed(from->threads.count, sizeof *threads);
     for (size_t i = 0; i < from->threads.count; i++)
         threads[i] = fold_thread(folder, i);
-    for (size_t i = 0; i < from->entries.count; i++) {
-        const bool detailed = ranking_keeps(&folder->ranking, RANK_ENTRIES, i);
-        struct entry_key key = from->entries.items[i].key;
-        key.thread = threads[key.thread];
-        key.stack = fold_stack(folder, key.stack);
-        key.cpu = detailed ? key.cpu : NO_CPU;
-        if (key.access != NO_INDEX)
-            key.access = fold_access(folder, key.access, detailed);
-        if (key.wait != NO_INDEX)
-            key.wait = fold_wait(folder, key.wait);
-        transfer_entry(&folder->transfer, &key, &from->entries.items[i]);
+    for (size_t first = 0; first < from->entries.count; first += HASHMAP_BATCH) {
+        const size_t count = MIN(from->entries.count - first, HASHMAP_BATCH);
+        struct entry_key keys[HASHMAP_BATCH];
+        for (size_t i = 0; i < count; i++)
+            keys[i] = fold_entry(folder, threads, first + i);
+        transfer_entries(&folder->transfer, keys, from->entries.items + first, count);
     }
 }
 
 // Keeps `share` of the quota that the interval now fills, at most `quota`, and gives the new one.
-static size_t fold_once(struct interval *interval, size_t quota, double share)
+static size_t fold_once(struct interval *interval, size_t quota, double share, bool sealed)
 {
     struct folder folder;
     ranking_begin(&folder.ranking, interval);
@@ -116,6 +125,8 @@ static size_t fold_once(struct interval *interval, size_t quota, double share)
     struct interval *folded = interval_create();
     summary_merge(&folded->summary, &interval->summary);
     folded->provisional = interval->provisional;
+    if (sealed) // or the room would count against it
+        interval_reserve(folded, interval, MIN(1.25 * share, 1));
     transfer_begin(&folder.transfer, folded, interval);
     fold_entries(&folder);
     transfer_end(&folder.transfer);
@@ -133,7 +144,8 @@ void interval_fold(struct interval *interval, size_t limit)
     const bool sealed = !interval->entries.raw.slots && !interval->threads.raw.slots;
     for (size_t quota = SIZE_MAX; quota && interval_bytes(interval) > limit;) {
         // Aiming low makes a second round, which costs as much as the first, less likely.
-        quota = fold_once(interval, quota, 0.8 * (double)limit / (double)interval_bytes(interval));
+        quota = fold_once(interval, quota, 0.8 * (double)limit / (double)interval_bytes(interval),
+                          sealed);
         if (sealed)
             interval_seal(interval);
     }

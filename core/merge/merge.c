@@ -78,9 +78,7 @@ static void merge_entries(struct transfer *transfer, const uint32_t *threads,
         if (key->wait != NO_INDEX)
             key->wait = transfer_wait(transfer, from->waits.items[key->wait].key);
     }
-    hashmap_fetch(&transfer->into->entries, keys, count);
-    for (size_t i = 0; i < count; i++)
-        transfer_entry(transfer, &keys[i], &entries[i]);
+    transfer_entries(transfer, keys, entries, count);
 }
 
 void interval_merge(struct interval *into, const struct interval *later)

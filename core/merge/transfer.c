@@ -110,11 +110,14 @@ uint32_t transfer_wait(struct transfer *transfer, struct wait_key wait)
     return hashmap_intern(&transfer->into->waits, &wait);
 }
 
-void transfer_entry(struct transfer *transfer, const struct entry_key *key,
-                    const struct entry *entry)
+void transfer_entries(struct transfer *transfer, const struct entry_key *keys,
+                      const struct entry *entries, size_t count)
 {
-    struct entry *sum = hashmap_put(&transfer->into->entries, key);
-    sum->samples += entry->samples;
-    sum->period += entry->period;
-    sum->weight += entry->weight;
+    hashmap_fetch(&transfer->into->entries, keys, count);
+    for (size_t i = 0; i < count; i++) {
+        struct entry *sum = hashmap_put(&transfer->into->entries, &keys[i]);
+        sum->samples += entries[i].samples;
+        sum->period += entries[i].period;
+        sum->weight += entries[i].weight;
+    }
 }

@@ -24,6 +24,7 @@ uint32_t transfer_stack(struct transfer *transfer, uint32_t node);
 // These two take keys that still refer to the first interval's images and texts.
 uint32_t transfer_access(struct transfer *transfer, struct access_key access);
 uint32_t transfer_wait(struct transfer *transfer, struct wait_key wait);
-// Adds the entry's sums under a key that is already the second interval's.
-void transfer_entry(struct transfer *transfer, const struct entry_key *key,
-                    const struct entry *entry);
+// Adds the sums of at most HASHMAP_BATCH entries, under keys that are already the second
+// interval's.
+void transfer_entries(struct transfer *transfer, const struct entry_key *keys,
+                      const struct entry *entries, size_t count);

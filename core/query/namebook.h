@@ -34,7 +34,7 @@ struct call_span {
 struct place {
     struct frame_key key; // with the module's own address, and an index into `modules` for an image
     uint32_t site;
-    uint32_t edition : 31; // of its module's names, when it was looked up; 0 until then
+    uint32_t edition : 31;  // of its module's names, when it was looked up; 0 until then
     uint32_t has_calls : 1; // and they are final
     struct call_span calls;
 };

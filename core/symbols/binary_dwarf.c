@@ -29,12 +29,14 @@ static const void *work_out(struct debug_source *source, const struct dwarf_ques
             source->fields = dwarf_fields_create(source->dwarf);
         return dwarf_fields_find(source->fields, address, storage);
     }
-    if (question->key.question == ASK_SOURCE && !dwarf_file_need_lines(source->dwarf))
+    const bool wants_lines = question->key.question == ASK_SOURCE;
+    const bool with_lines = wants_lines && dwarf_file_need_lines(source->dwarf);
+    if (wants_lines && !with_lines)
         module_complain(&source->binary->module,
                         "its compressed source lines are damaged or out of reach");
     if (!source->lines)
         source->lines = dwarf_lines_create(source->dwarf);
-    return dwarf_lines_find(source->lines, address, question->key.question == ASK_SOURCE,
+    return dwarf_lines_find(source->lines, address, with_lines,
                             question->function ? question->function->name : NULL, storage);
 }
 

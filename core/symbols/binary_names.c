@@ -70,6 +70,7 @@ static const struct symbol *remember(struct binary *binary, const void *item, ch
 {
     if (!name) {
         module_complain(&binary->module, UNREADABLE);
+        binary->module.name_loads_ended++; // so that the next query tries again
         return NULL;
     }
     const struct symbol *symbol = symbol_create(&binary->symbols.storage, name, start, size, NULL);

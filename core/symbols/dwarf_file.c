@@ -186,11 +186,12 @@ void dwarf_file_free(struct dwarf_file *file)
 bool dwarf_file_need_lines(struct dwarf_file *file)
 {
     AUTO_CLOSE const int fd = file->lines.bytes ? handle_open(file->handle) : -1;
-    const bool is_whole = !file->lines.bytes || packed_section_unpack(&file->lines, fd);
-    if (!is_whole)
-        memset(file->lines.bytes, 0, file->lines.size);
-    file->lines.bytes = NULL;
-    return (!file->shared || dwarf_file_need_lines(file->shared)) && is_whole;
+    if (fd >= 0) {
+        file->lines_are_damaged = !packed_section_unpack(&file->lines, fd);
+        file->lines.bytes = NULL;
+    }
+    return !file->lines.bytes && !file->lines_are_damaged &&
+           (!file->shared || dwarf_file_need_lines(file->shared));
 }
 
 void dwarf_file_drop_pages(const struct dwarf_file *file)

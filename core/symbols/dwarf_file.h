@@ -17,6 +17,7 @@ struct dwarf_file {
     VECTOR(void *) unpacked;     // the bytes of compressed sections
     struct handle *handle;       // borrowed
     struct packed_section lines; // where they have yet to be unpacked
+    bool lines_are_damaged;
     struct handle *shared_file;
     struct dwarf_file *shared; // what dwz moved out of it
 };
@@ -26,8 +27,8 @@ struct dwarf_file {
 struct dwarf_file *dwarf_file_open(struct handle *file, const char *root,
                                    enum dwarf_purpose purpose, const char **complaint);
 void dwarf_file_free(struct dwarf_file *file);
-// Before asking libdw for a line or a file name. Inlined calls need neither. The one call that
-// finds them damaged or out of reach gives false.
+// libdw may be asked for a line or a file name only once this has said true. Inlined calls need
+// neither.
 bool dwarf_file_need_lines(struct dwarf_file *file);
 // After going through all units. Few of a mapped file's pages will be needed again.
 void dwarf_file_drop_pages(const struct dwarf_file *file);

@@ -32,7 +32,7 @@ struct module {
     atomic_size_t references;
     atomic_uint loads; // that are under way
     atomic_uint loads_ended;
-    atomic_uint name_loads_ended; // all but the answers from DWARF
+    atomic_uint name_loads_ended;    // all but the answers from DWARF
     _Atomic(const char *) complaint; // static; follows the name in a diagnosis
     _Atomic(const char *) diagnosis; // interned; stands in for the complaint
 };

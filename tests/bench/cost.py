@@ -84,6 +84,17 @@ class SideBySide:
                          floor.start_ms)
 
 
+def full_history(rig: Rig) -> Iterator[Figure]:
+    """The node case again, once the history has filled and old intervals are being merged."""
+    options = [*clock_options(4000, stacks=True), "-d", "2", "-p"]
+    with rig.target(NODE) as pid, rig.terminal(rig.pmutop, *options, pid) as screen:
+        with rig.terminal("perf", "top", *options, pid) as perf_top:
+            time.sleep(rig.seconds or 420)
+            ours, perf = measure([screen, perf_top], rig.seconds or 60)
+    yield times_less("CPU", "ms/s", ours.ms_a_second, perf.ms_a_second, None)
+    yield times_less("peak RSS", "MB", ours.peak_mb, perf.peak_mb, None)
+
+
 def first_frame(rig: Rig) -> Iterator[Figure]:
     with rig.target(rig.load("busy", 1)) as pid:
         def ms_to_name(*tool: str) -> float:

@@ -14,11 +14,11 @@ static struct rect draw_frame(struct canvas *canvas, struct rect box, struct scr
     return box_draw(canvas, box, screen->navigation.focus == pane ? STYLE_ACCENT : STYLE_FAINT);
 }
 
-// Rows that a key has just made out of date fade until their successors come.
+// Rows that are out of date fade until their successors come.
 static void fade_if_stale(struct canvas *canvas, struct rect rows, const struct screen *screen,
                           enum pane pane)
 {
-    if (screen->navigation.stale[pane])
+    if (screen_is_behind(screen, pane))
         canvas_restyle(canvas, rows, STYLE_FAINT);
 }
 

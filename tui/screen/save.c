@@ -14,6 +14,7 @@ static bool write_view(struct screen *screen, struct buffer *path, bool overwrit
     struct navigation *navigation = &screen->navigation;
     const bool annotated = navigation_level(navigation, PANE_VIEW)->annotation;
     const bool only_threads = navigation->maximized && navigation->focus == PANE_THREADS;
+    navigation->stale[PANE_VIEW] |= annotated && screen->outdated[PANE_VIEW];
     const struct table *table = annotated && !only_threads ? screen_table(screen, PANE_VIEW) : NULL;
     const struct query threads = navigation_query(navigation, PANE_THREADS);
     const struct query query = navigation_query(navigation, PANE_VIEW);

@@ -12,6 +12,8 @@ const struct baseline *screen_baseline(const struct screen *screen)
 
 void screen_input_open(struct screen_input *input, const struct screen *screen)
 {
+    if (screen->timeline.span == SPAN_ALL)
+        history_settle(screen->timeline.history);
     timeline_windows(&screen->timeline, &input->window, &input->previous);
     input->query = (struct query_input){
         .window = &input->window,
@@ -71,7 +73,7 @@ static struct table *query_pane(struct screen *screen, enum pane pane,
     return table;
 }
 
-static bool is_behind(const struct screen *screen, enum pane pane)
+bool screen_is_behind(const struct screen *screen, enum pane pane)
 {
     return screen->navigation.stale[pane] || screen->outdated[pane];
 }
@@ -79,10 +81,11 @@ static bool is_behind(const struct screen *screen, enum pane pane)
 bool screen_is_far_behind(const struct screen *screen)
 {
     enum { QUICK_ITEMS = 40000 };
-    if (!screen->shown || !(is_behind(screen, PANE_THREADS) || is_behind(screen, PANE_VIEW)))
+    if (!screen->shown ||
+        !(screen_is_behind(screen, PANE_THREADS) || screen_is_behind(screen, PANE_VIEW)))
         return false;
     AUTO_INPUT struct screen_input input;
-    screen_input_open(&input, screen);
+    timeline_windows(&screen->timeline, &input.window, &input.previous);
     size_t items = 0;
     for_each (interval, &input.window.intervals)
         items += (*interval)->entries.count + (*interval)->nodes.count;
@@ -102,8 +105,6 @@ bool screen_table_is_misplaced(struct screen *screen)
 
 static bool renew_table(struct screen *screen, enum pane pane, struct interruption *interruption)
 {
-    if (screen->timeline.span == SPAN_ALL)
-        history_settle(screen->timeline.history);
     struct table *table = query_pane(screen, pane, interruption);
     if (!table)
         return false;
@@ -138,7 +139,7 @@ bool screen_catch_up(struct screen *screen)
         if (display_has_input(screen->display, 2))
             return false;
     for (enum pane pane = 0; pane < PANE_COUNT; pane++)
-        if (is_behind(screen, pane) && !renew_table(screen, pane, is_slow ? &key : NULL))
+        if (screen_is_behind(screen, pane) && !renew_table(screen, pane, is_slow ? &key : NULL))
             return false;
     return true;
 }

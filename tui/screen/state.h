@@ -75,11 +75,12 @@ struct screen {
     bool quitting;
 };
 
-// The pane's table, queried again only if something that it depends on has changed. It is good
-// until the next call for that pane.
+// The pane's table, queried again only if a key has changed something that it depends on. It is
+// good until the next call for that pane, or to screen_catch_up.
 const struct table *screen_table(struct screen *screen, enum pane pane);
 // Brings both tables up to date. Where that is slow, it gives up when a key comes, and says false.
 bool screen_catch_up(struct screen *screen);
+bool screen_is_behind(const struct screen *screen, enum pane pane);
 // Whether bringing the tables up to date would keep a key waiting noticeably.
 bool screen_is_far_behind(const struct screen *screen);
 // Whether the lower table is of another view than the one now chosen.
@@ -92,7 +93,8 @@ const struct baseline *screen_baseline(const struct screen *screen);
 bool screen_target_exited(const struct screen *screen);
 void screen_notes(struct screen *screen, struct notes *notes);
 
-// What queries are run over. It must not be copied, or kept while the timeline changes.
+// What queries are run over. Opening it may wait for the history to be tidied. It must not be
+// copied, or kept while the timeline changes.
 struct screen_input {
     struct window window, previous;
     struct query_input query;
