@@ -8,6 +8,8 @@
 
 // Tidying that goes through more than this would keep a key waiting.
 enum { HEAVY_BYTES = 1 << 20 };
+// Going through this much leaves holes in the heap that are worth giving back.
+enum { RELEASE_BYTES = 8 << 20 };
 
 // Tidies a copy of the archive, which shares its intervals and has taken its total.
 struct upkeep {
@@ -21,6 +23,7 @@ struct upkeep {
 struct history {
     struct archive archive;
     uint64_t held_at;
+    size_t work_since_release;
     struct upkeep *upkeep; // NULL unless it is under way
 };
 
@@ -97,7 +100,12 @@ void history_tidy(struct history *history)
     if (history_is_busy(history))
         return;
     history->archive.held_at = history->held_at;
-    if (archive_work_due(&history->archive) > HEAVY_BYTES)
+    const size_t work = archive_work_due(&history->archive);
+    if ((history->work_since_release += work) > RELEASE_BYTES) {
+        history->work_since_release = 0;
+        alloc_release_free_pages();
+    }
+    if (work > HEAVY_BYTES)
         begin_upkeep(history);
     else
         tidy_now(history);

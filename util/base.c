@@ -23,6 +23,13 @@ void alloc_keep_resident_size_low(void)
 #endif
 }
 
+void alloc_release_free_pages(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    malloc_trim(0);
+#endif
+}
+
 void alloc_on_failure(void (*hook)(void))
 {
     failure_hook = hook;

@@ -26,6 +26,8 @@ void *alloc_prefer_huge_pages(void *memory, size_t size);
 // From now on, a large table that is freed goes back to the system. Otherwise the holes that tables
 // leave as they grow and merge come to half as much again as the history itself.
 void alloc_keep_resident_size_low(void);
+// The holes that smaller tables leave go back only through this.
+void alloc_release_free_pages(void);
 // Runs before the out-of-memory message, so that the screen can give the terminal back.
 void alloc_on_failure(void (*hook)(void));
 

@@ -119,7 +119,7 @@ static ALWAYS_INLINE void *hashmap_find_raw(const struct hashmap *map, const voi
 static ALWAYS_INLINE void *hashmap_push_raw(struct hashmap *map, const void *key, size_t key_size,
                                             size_t item_size)
 {
-    if (map->count == map->capacity)
+    if (!map->items || map->count == map->capacity)
         map->items = vector_grow(map->items, &map->capacity, map->count + 1, item_size);
     char *item = (char *)map->items + map->count++ * item_size;
     memcpy(item, key, key_size);

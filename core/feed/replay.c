@@ -62,7 +62,8 @@ static void advance_to(struct replay_feed *replay, uint64_t time)
     struct collector *collector = replay->collector;
     const struct monitor_config *config = replay->config;
     const bool is_summed = config->only_total && replay->facts->bytes_total;
-    const uint64_t interval = MAX(config->interval, is_summed ? LONG_STRETCH : 0);
+    const uint64_t interval =
+        is_summed && config->interval < LONG_STRETCH ? LONG_STRETCH : config->interval;
     const uint64_t duration = config->duration;
     if (!replay->has_origin) {
         replay->has_origin = true;

@@ -143,14 +143,21 @@ static const char *explain_emptiness(const struct result *result, struct buffer 
     return "no samples pass the zoom and filters";
 }
 
+static const char *missing_stacks_hint(const struct result *result)
+{
+    for_each (reading, &result->facts->summary.events)
+        if (reading->info.has_stacks)
+            return "this event has no call stacks, though others in the run do";
+    return "there are no call stacks: run with -g or --call-graph dwarf";
+}
+
 static void describe_hint(struct table *table, const struct result *result)
 {
-    static const char NO_STACKS[] = "there are no call stacks: run with -g or --call-graph dwarf";
     AUTO_BUFFER struct buffer hint = {0};
     if (!result->order.count)
         result->facts->empty_hint = table_keep_text(table, explain_emptiness(result, &hint));
     else if (result->view->is_tree && !result->events.has_stacks)
-        result->facts->empty_hint = NO_STACKS;
+        result->facts->empty_hint = missing_stacks_hint(result);
 }
 
 static void describe_names(const struct result *result)

@@ -147,7 +147,7 @@ void places_list_calls(struct places *places, uint32_t frame)
 static bool was_asked_for_inlining(const struct places *places, uint32_t frame)
 {
     const uint32_t image = places->interval->frames.items[frame].key.image;
-    return image != NO_INDEX &&
+    return image < places->modules.count &&
            places->book->modules.items[places->modules.items[image]].asked_for_inlining;
 }
 

@@ -102,8 +102,8 @@ static void list_entries(struct scan *scan)
         !scan->plan.by_stack && !(scan->filtered & FACET_STACK) && is_worth_condensing(interval);
     if (scan->is_condensed) {
         bool wanted[EVENT_LIMIT];
-        for (uint16_t event = 0; event < EVENT_LIMIT; event++)
-            wanted[event] = event_of(scan, event) != NO_EVENT;
+        for (size_t event = 0; event < EVENT_LIMIT; event++)
+            wanted[event] = event_of(scan, (uint16_t)event) != NO_EVENT;
         condense(&scan->condensed, interval, wanted, scan->plan.facets & FACET_CODE);
         first = scan->condensed.entries.items;
         count = scan->condensed.entries.count;

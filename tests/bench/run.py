@@ -38,7 +38,7 @@ CASES = {
     "keys": Case("Keys, with a full history on the longest window", pressure.keys),
     "slowdown": Case("The target's speed, beside perf record --switch-events", pressure.slowdown),
     "threads": Case("Ten times the threads", cost.many_threads),
-    "full": Case("node, mixed work, 4 kHz, -g, after 7 minutes", cost.full_history, by_default=False),
+    "full": Case("node with -g, after 7 minutes", cost.full_history, by_default=False),
     "soak": Case("2,000 new threads a second, -g", pressure.soak, by_default=False),
 }
 
