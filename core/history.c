@@ -9,7 +9,7 @@
 // Tidying that goes through more than this would keep a key waiting.
 enum { HEAVY_BYTES = 1 << 20 };
 // Going through this much leaves holes in the heap that are worth giving back.
-enum { RELEASE_BYTES = 8 << 20 };
+enum { RELEASE_BYTES = 2 << 20 };
 
 // Tidies a copy of the archive, which shares its intervals and has taken its total.
 struct upkeep {
