@@ -218,6 +218,15 @@ void window_of_interval(const struct interval *interval, struct window *window)
     window_add(window, interval);
 }
 
+bool window_is_large(const struct window *window)
+{
+    enum { QUICK_ITEMS = 40000 };
+    size_t items = 0;
+    for_each (interval, &window->intervals)
+        items += (*interval)->entries.count + (*interval)->nodes.count;
+    return items > QUICK_ITEMS;
+}
+
 void window_free(struct window *window)
 {
     vector_free(&window->intervals);

@@ -45,4 +45,6 @@ void history_window(const struct history *history, uint64_t end, uint64_t length
 uint64_t history_step(const struct history *history, uint64_t end, int steps);
 
 void window_of_interval(const struct interval *interval, struct window *window);
+// Whether going through it takes long enough to notice.
+bool window_is_large(const struct window *window);
 void window_free(struct window *window);

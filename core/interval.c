@@ -1,5 +1,7 @@
 #include "core/interval.h"
 
+#include <stdatomic.h>
+
 #define FOR_EACH_TABLE(apply, interval) \
     do {                                \
         apply(&(interval)->threads);    \
@@ -14,7 +16,10 @@
 
 struct interval *interval_create(void)
 {
-    return alloc_one(struct interval);
+    static atomic_uint_fast64_t last_serial;
+    struct interval *interval = alloc_one(struct interval);
+    interval->serial = ++last_serial;
+    return interval;
 }
 
 struct interval *interval_create_after(struct interval *last)

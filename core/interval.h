@@ -147,6 +147,8 @@ struct summary {
 
 struct interval {
     struct summary summary;
+    uint64_t serial;  // no other has it; it lasts as long as the indices into the tables do
+    uint64_t merges;  // counts the intervals that have been added to it
     bool provisional; // an early look at an unfinished interval: the next one replaces it
     HASHMAP(struct thread) threads;
     HASHMAP(struct image) images;

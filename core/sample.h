@@ -66,6 +66,11 @@ struct amount query_visit(const struct query *query, const struct window *window
 // The function that a row is of, or else its hottest; or NULL. It lasts as long as the table.
 const struct code *query_row_code(const struct table *table, size_t row);
 
+static inline bool amount_is_zero(struct amount amount)
+{
+    return !amount.samples && !amount.period;
+}
+
 static inline void amount_add(struct amount *sum, struct amount more)
 {
     sum->samples += more.samples;

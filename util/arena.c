@@ -26,6 +26,11 @@ void *arena_alloc(struct arena *arena, size_t size)
     return arena->newest->bytes + arena->used - size;
 }
 
+void *arena_copy(struct arena *arena, const void *bytes, size_t size)
+{
+    return memcpy(arena_alloc(arena, size), bytes, size);
+}
+
 char *arena_substring(struct arena *arena, const char *text, size_t length)
 {
     return memcpy(arena_alloc(arena, length + 1), text, length);

@@ -84,6 +84,7 @@ static void merge_entries(struct transfer *transfer, const uint32_t *threads,
 void interval_merge(struct interval *into, const struct interval *later)
 {
     summary_merge(&into->summary, &later->summary);
+    into->merges++;
     struct transfer transfer;
     transfer_begin(&transfer, into, later);
     AUTO_FREE uint32_t *threads = alloc_zeroed(later->threads.count, sizeof *threads);

@@ -87,11 +87,16 @@ static void add_totals(struct result *result)
 {
     struct scan_plan plan = result_plan(result);
     plan.unfiltered = FACET_CODE;
-    struct totals totals = totals_of_functions(&plan);
+    struct forest forest = {0};
+    forest_grow(&forest, &plan, false);
+    forest_sum(&forest, &plan.places->book->digests.tree);
+    struct totals totals = totals_of_functions(&forest, plan.places->book);
+    forest_free(&forest);
     for (size_t i = 0; i < totals.of_function.count; i++) {
         const struct amount total = totals.of_function.items[i];
-        const struct code *code = result->places.functions.items[i];
-        struct row *row = total.samples || total.period ? row_of_function(result, code) : NULL;
+        struct row *row = amount_is_zero(total)
+                              ? NULL
+                              : row_of_function(result, result->places.functions.items[i]);
         if (row)
             row->total = total;
     }

@@ -144,10 +144,15 @@ static void match_threads(struct comparison *comparison, const struct window *wi
     side_end(&later);
 }
 
+const struct window *comparison_window(const struct query_input *input)
+{
+    return input->baseline ? &input->baseline->window : input->previous;
+}
+
 bool comparison_begin(struct comparison *comparison, const struct query_input *input)
 {
     *comparison = (struct comparison){
-        .window = input->baseline ? &input->baseline->window : input->previous,
+        .window = comparison_window(input),
         .is_baseline = input->baseline != NULL,
     };
     if (!comparison->window)

@@ -23,6 +23,8 @@ struct comparison {
     HASHMAP(struct process_twin) processes;
 };
 
+// The baseline's, or else the previous window, or NULL.
+const struct window *comparison_window(const struct query_input *input);
 // False, with nothing to free, where the input has neither a baseline nor a previous window.
 bool comparison_begin(struct comparison *comparison, const struct query_input *input);
 void comparison_end(struct comparison *comparison);

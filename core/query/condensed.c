@@ -11,19 +11,19 @@ bool is_worth_condensing(const struct interval *interval)
                    (interval->frames.count + interval->accesses.count + interval->threads.count);
 }
 
-void condense(struct condensed *condensed, const struct interval *interval, const bool *wanted,
-              bool with_frames)
+void condense(struct condensed *condensed, const struct interval *interval)
 {
+    if (condensed->entries.count && condensed->merges == interval->merges)
+        return;
+    condensed->merges = interval->merges;
     const struct entry *entries = interval->entries.items;
     uint32_t guesses[256] = {0};
     hashmap_clear(&condensed->entries);
     for (size_t i = 0; i < interval->entries.count; i++) {
-        if (with_frames && i + LOOK_AHEAD < interval->entries.count)
+        if (i + LOOK_AHEAD < interval->entries.count)
             fetch_ahead(interval->nodes.items, entries[i + LOOK_AHEAD].key.stack);
         struct entry_key key = entries[i].key;
-        if (key.event >= EVENT_LIMIT || !wanted[key.event])
-            continue;
-        key.stack = with_frames ? entry_frame(interval, &key) : NO_INDEX;
+        key.stack = entry_frame(interval, &key);
         uint32_t *guess = &guesses[(key.stack * 8 + key.thread * 61 + key.cpu) % COUNT_OF(guesses)];
         struct entry *sum = hashmap_find_guessing(&condensed->entries, &key, guess);
         if (!sum)
@@ -32,4 +32,10 @@ void condense(struct condensed *condensed, const struct interval *interval, cons
         sum->period += entries[i].period;
         sum->weight += entries[i].weight;
     }
+    hashmap_compact(&condensed->entries);
+}
+
+void condensed_free(struct condensed *condensed)
+{
+    hashmap_free(&condensed->entries);
 }

@@ -4,8 +4,10 @@
 
 #include "core/interval.h"
 
+// All zeroes is ready for use.
 struct condensed {
     HASHMAP(struct entry) entries; // `stack` is a frame, as entry_frame gives it
+    uint64_t merges;               // the interval's, when they were made
 };
 
 // The frame that an entry is known by, or NO_INDEX.
@@ -24,6 +26,6 @@ static inline uint32_t entry_frame(const struct interval *interval, const struct
 }
 
 bool is_worth_condensing(const struct interval *interval);
-// Replaces what it held. `wanted` has EVENT_LIMIT items, and says which events' entries to keep.
-void condense(struct condensed *condensed, const struct interval *interval, const bool *wanted,
-              bool with_frames);
+// It does nothing if the interval is as it was the last time.
+void condense(struct condensed *condensed, const struct interval *interval);
+void condensed_free(struct condensed *condensed);

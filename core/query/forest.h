@@ -1,36 +1,20 @@
-// The stacks of a scan as nodes that name functions, with inlined calls spelt out. Equal stacks of
-// different intervals stay apart: whoever reads the forest groups only the nodes that it visits.
+// The samples of a scan, on the nodes of the namebook's call tree.
 #pragma once
 
 #include "core/query/scan.h"
 
-struct forest_node {
-    uint32_t parent; // it comes before its children
-    struct call call;
-};
-
-// A stack's samples on their way from its innermost node to its callers.
-struct climber {
-    uint32_t node;
-    uint32_t group; // for the reader's use
-    struct amount amount;
-};
-
-struct forest_subtree {
-    uint32_t first_child, next_sibling; // set by forest_sum
-    struct amount amount;               // its own, and after forest_sum that of all below it too
-};
-
-// With `upward` set and the rest zeroes, it is ready for use.
+// All zeroes is an empty one.
 struct forest {
-    bool upward; // it will be read from callees to callers, so it has climbers and no subtrees
-    VECTOR(struct forest_node) nodes;
-    VECTOR(struct climber) climbers;
-    VECTOR(struct forest_subtree) subtrees; // by node
-    uint32_t first_root;                    // set by forest_sum
+    // By node: its own, and after forest_sum that of all below it too. It may end before the tree.
+    VECTOR(struct amount) amounts;
 };
 
 // Adds the plan's stacks, and gives its sums. With `by_comm`, each hangs from its thread's name.
 struct wholes forest_grow(struct forest *forest, const struct scan_plan *plan, bool by_comm);
-void forest_sum(struct forest *forest);
+void forest_sum(struct forest *forest, const struct call_tree *tree);
 void forest_free(struct forest *forest);
+
+static inline struct amount forest_at(const struct forest *forest, uint32_t node)
+{
+    return node < forest->amounts.count ? forest->amounts.items[node] : (struct amount){0, 0};
+}

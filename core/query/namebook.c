@@ -34,6 +34,7 @@ void namebook_release(struct namebook *book)
     hashmap_free(&book->functions);
     vector_free(&book->calls);
     arena_free(&book->storage);
+    digests_free(&book->digests);
     free(book);
 }
 
@@ -82,7 +83,7 @@ static void list_site(struct namebook *book, uint32_t site)
 static void describe_site(struct namebook *book, uint32_t index, struct code code)
 {
     struct site *site = &book->sites.items[index];
-    site->code = memcpy(arena_alloc(&book->storage, sizeof code), &code, sizeof code);
+    site->code = arena_copy(&book->storage, &code, sizeof code);
     site->call = (struct call){hashmap_intern(&book->functions, &code.function) & INT32_MAX,
                                (code.flags & CODE_INLINED) != 0};
 }

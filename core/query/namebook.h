@@ -2,12 +2,8 @@
 // also in the one before. A module's addresses are looked up again whenever its names change.
 #pragma once
 
+#include "core/query/digests.h"
 #include "core/query/resolver.h"
-
-struct call {
-    uint32_t function : 31; // functions are numbered by name
-    uint32_t inlined : 1;
-};
 
 // All the addresses of a module that have the same name, or one function inlined among them.
 struct site {
@@ -24,11 +20,6 @@ struct site {
 struct listed_call {
     struct call call;
     uint32_t site;
-};
-
-// The calls that one frame stands for, outermost first: indices into `calls`.
-struct call_span {
-    uint32_t first, end;
 };
 
 struct place {
@@ -61,6 +52,7 @@ struct namebook {
     HASHMAP(struct function) functions;
     VECTOR(struct listed_call) calls;
     struct arena storage;
+    struct digests digests; // they go by its numbers
 };
 
 // Given NULL, it makes a new one.

@@ -51,6 +51,13 @@ static inline uint32_t places_site(struct places *places, uint32_t frame)
     return places->by_frame.items[frame].site - 1;
 }
 
+// It has no `ip` or `address`.
+static inline const struct code *places_code(struct places *places, uint32_t frame)
+{
+    const uint32_t site = places_site(places, frame); // it may move the sites
+    return places->book->sites.items[site].code;
+}
+
 static inline struct call_span places_calls(struct places *places, uint32_t frame)
 {
     if (!places->is_matched || !places->by_frame.items[frame].calls.end)

@@ -78,6 +78,7 @@ static void run_on_samples(const struct query *query, const struct query_input *
     result->keys = keys_of(query, result->view);
     result->events = events_of(query, input->window);
     result->places.book = namebook_retain(input->names);
+    digests_narrow(&result->places.book->digests, input);
     result->places.resolver = &result->resolver;
     result->places.with_inlined = result->events.has_stacks;
     result->facts->event = result->events.main;
@@ -90,6 +91,8 @@ static void run_on_samples(const struct query *query, const struct query_input *
     prepare_comparison(result);
     shares_prepare(result);
     (result->view->gather ? result->view->gather : gather_flat)(result);
+    if (!input->names || !window_is_large(input->window))
+        digests_free(&result->places.book->digests);
     describe_result(table, result);
     result_publish(result, table);
 }

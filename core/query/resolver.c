@@ -39,7 +39,7 @@ bool resolver_is_loading(const struct resolver *resolver)
 
 void *resolver_copy(struct resolver *resolver, const void *bytes, size_t size)
 {
-    return memcpy(arena_alloc(&resolver->storage, size), bytes, size);
+    return arena_copy(&resolver->storage, bytes, size);
 }
 
 const char *resolver_text(struct resolver *resolver, const char *text)

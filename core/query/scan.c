@@ -59,7 +59,6 @@ void scan_end(struct scan *scan)
     vector_free(&scan->codes);
     free(scan->data.slots);
     free(scan->waits.slots);
-    hashmap_free(&scan->condensed.entries);
     free(scan->stack_passes);
 }
 
@@ -101,12 +100,10 @@ static void list_entries(struct scan *scan)
     scan->is_condensed =
         !scan->plan.by_stack && !(scan->filtered & FACET_STACK) && is_worth_condensing(interval);
     if (scan->is_condensed) {
-        bool wanted[EVENT_LIMIT];
-        for (size_t event = 0; event < EVENT_LIMIT; event++)
-            wanted[event] = event_of(scan, (uint16_t)event) != NO_EVENT;
-        condense(&scan->condensed, interval, wanted, scan->plan.facets & FACET_CODE);
-        first = scan->condensed.entries.items;
-        count = scan->condensed.entries.count;
+        struct digest *digest = digests_find(&scan->plan.places->book->digests, interval);
+        condense(&digest->condensed, interval);
+        first = digest->condensed.entries.items;
+        count = digest->condensed.entries.count;
     }
     scan->next_entry = first;
     scan->entries_end = count ? first + count : first;
@@ -169,7 +166,7 @@ static const struct code *find_code(struct scan *scan, uint32_t frame)
     if (frame == NO_INDEX)
         return EMPTY_SAMPLE.code;
     if (!scan->plan.by_address)
-        return places->book->sites.items[places->by_frame.items[frame].site - 1].code;
+        return places_code(places, frame);
     struct code code = places_exact_code(places, frame);
     if (scan->with_lines) {
         code.srcline = code_srcline(scan->plan.resolver, &code);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/query/baseline.h"
-#include "core/query/condensed.h"
 #include "core/query/filter.h"
 #include "core/query/gaps.h"
 #include "core/query/look_ahead.h"
@@ -62,7 +61,6 @@ struct scan {
     const struct entry *next_entry, *entries_end;
     size_t entries_taken;
     bool is_condensed;
-    struct condensed condensed;
     struct memo {
         struct key_list keys;
         char *slots;
@@ -86,6 +84,12 @@ static inline bool is_interrupted(struct interruption *interruption)
     if (interruption && !interruption->came)
         interruption->came = interruption->has_come(interruption->context);
     return interruption && interruption->came;
+}
+
+// With `by_stack`, the current sample's place among its interval's entries.
+static inline size_t scan_entry_index(const struct scan *scan)
+{
+    return (size_t)(scan->next_entry - scan->interval->entries.items) - 1;
 }
 
 static inline uint32_t scan_stack_ahead(const struct scan *scan)

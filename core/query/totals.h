@@ -1,14 +1,14 @@
 // What passes through each function, counting a stack once however often it recurses.
 #pragma once
 
-#include "core/query/scan.h"
+#include "core/query/forest.h"
 
 struct totals {
     VECTOR(struct amount) of_function; // by its number among the plan's places
 };
 
-// In time proportional to the window's nodes.
-struct totals totals_of_functions(const struct scan_plan *plan);
+// The forest has been summed.
+struct totals totals_of_functions(const struct forest *forest, struct namebook *book);
 
 static inline struct amount totals_at(const struct totals *totals, uint32_t function)
 {

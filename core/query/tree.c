@@ -1,6 +1,6 @@
-// A row stands for a list of members: forest nodes on the way down, and stacks being followed to
-// their callers on the way up. Opening a row deals its members out among its children by function,
-// so the cost is that of the nodes under open rows, not that of the whole tree.
+// A row stands for a list of members: the call tree's nodes on the way down, and stacks being
+// followed to their callers on the way up. Opening a row deals its members out among its children
+// by function, so the cost is that of the nodes under open rows, not that of the whole tree.
 #include "core/query/tree.h"
 
 #include "core/query/forest.h"
@@ -10,9 +10,20 @@
 static const double OPEN_SHARE = 0.1;       // rows this heavy are open until the user closes them
 static const double VISIBLE_SHARE = 0.0002; // of a flame graph's width
 
-// A run of climbers, or forest nodes that are linked from `first` through `next_sibling`.
+// A run of climbers, or nodes that are linked from `first` through `next_member`.
 struct members {
     uint32_t first, count;
+};
+
+// The samples of the window, and those of the one that it is compared with.
+enum side { PRESENT, BEFORE, SIDES };
+
+// A stack's samples on their way from its innermost node to its callers.
+struct climber {
+    uint32_t node; // the next that it will reach
+    uint32_t branch : 31;
+    uint32_t is_before : 1;
+    struct amount amount;
 };
 
 // A row in the making.
@@ -26,150 +37,142 @@ struct branch {
 struct tree {
     struct result *result;
     enum tree_shape shape;
-    struct forest forest;
-    size_t present_nodes; // those after them are the comparison's
+    struct forest forests[SIDES];
+    const struct call_node *nodes;
+    const struct call_links *links; // on the way down
+    uint32_t *next_member;          // by node, on the way down
     VECTOR(struct branch) branches;
-    VECTOR(struct climber) dealt; // those that are being grouped
-    uint32_t *branch_of;          // by function: one past its index in `branches`
-    bool *is_root;                // by function, where a zoom or a search roots the tree; or NULL
-    struct totals totals, totals_before; // for the top rows of TREE_CALLERS
-    VECTOR(struct members) members_of;   // by row
-    VECTOR(uint32_t) pending;            // rows to list, the next one last
+    VECTOR(struct climber) climbers, dealt; // the second are those that are being grouped
+    uint32_t *branch_of;                    // by function: one past its index in `branches`
+    bool *is_root;               // by function, where a zoom or a search roots the tree; or NULL
+    struct totals totals[SIDES]; // for the top rows of TREE_CALLERS
+    VECTOR(struct members) members_of; // by row
+    VECTOR(uint32_t) pending;          // rows to list, the next one last
     uint64_t shown_period;
 };
 
-static inline struct branch *join(struct tree *tree, uint32_t node, struct amount amount)
+static inline struct branch *join(struct tree *tree, uint32_t node)
 {
-    const struct call call = tree->forest.nodes.items[node].call;
+    const struct call call = tree->nodes[node].call;
     if (!tree->branch_of[call.function]) {
-        vector_push(&tree->branches, (struct branch){.call = call, .members.first = NO_INDEX});
+        vector_push(&tree->branches, (struct branch){.call = call});
         tree->branch_of[call.function] = (uint32_t)tree->branches.count;
     }
     struct branch *branch = &tree->branches.items[tree->branch_of[call.function] - 1];
     branch->call.inlined &= call.inlined;
-    amount_add(node < tree->present_nodes ? &branch->total : &branch->before, amount);
     return branch;
 }
 
-static struct amount own_amount(const struct tree *tree, uint32_t node)
+// The tree also has the paths of other queries.
+static bool has_samples(const struct tree *tree, uint32_t node)
 {
-    const struct forest_subtree *all = tree->forest.subtrees.items;
-    if (node >= tree->present_nodes)
-        return (struct amount){0, 0};
-    struct amount own = all[node].amount;
-    for (uint32_t at = all[node].first_child; at != NO_INDEX; at = all[at].next_sibling) {
-        own.samples -= all[at].amount.samples;
-        own.period -= all[at].amount.period;
-    }
-    return own;
+    return !amount_is_zero(forest_at(&tree->forests[PRESENT], node)) ||
+           !amount_is_zero(forest_at(&tree->forests[BEFORE], node));
 }
 
-// It takes over the node's link to its sibling.
 static void join_node(struct tree *tree, uint32_t node)
 {
-    struct forest_subtree *subtree = &tree->forest.subtrees.items[node];
-    struct branch *branch = join(tree, node, subtree->amount);
-    amount_add(&branch->own, own_amount(tree, node));
-    branch->has_children |= subtree->first_child != NO_INDEX && node < tree->present_nodes;
-    subtree->next_sibling = branch->members.first;
+    const struct amount total = forest_at(&tree->forests[PRESENT], node);
+    struct amount below = {0, 0};
+    for (uint32_t at = tree->links[node].first_child; at; at = tree->links[at].next_sibling)
+        amount_add(&below, forest_at(&tree->forests[PRESENT], at));
+    struct branch *branch = join(tree, node);
+    amount_add(&branch->total, total);
+    amount_add(&branch->before, forest_at(&tree->forests[BEFORE], node));
+    amount_add(&branch->own,
+               (struct amount){total.samples - below.samples, total.period - below.period});
+    branch->has_children |= !amount_is_zero(below);
+    tree->next_member[node] = branch->members.first;
     branch->members.first = node;
 }
 
-static void join_siblings(struct tree *tree, uint32_t first)
+static void join_children(struct tree *tree, uint32_t node)
 {
-    for (uint32_t at = first, next; at != NO_INDEX; at = next) {
-        next = tree->forest.subtrees.items[at].next_sibling;
-        join_node(tree, at);
-    }
+    for (uint32_t at = tree->links[node].first_child; at; at = tree->links[at].next_sibling)
+        if (has_samples(tree, at))
+            join_node(tree, at);
 }
 
 static void deal_to_callees(struct tree *tree, struct members members)
 {
-    const struct forest_subtree *subtrees = tree->forest.subtrees.items;
-    for (uint32_t at = members.first, next; at != NO_INDEX; at = next) {
-        next = subtrees[at].next_sibling;
-        join_siblings(tree, subtrees[at].first_child);
-    }
+    for (uint32_t at = members.first; at; at = tree->next_member[at])
+        join_children(tree, at);
 }
 
-// Neighbours that meet at a node go on as one, so callers that many stacks share are climbed once.
-// Until the climbers are grouped, a branch's `first` is its latest in `dealt`.
-static void join_climber(struct tree *tree, struct climber climber)
-{
-    struct branch *branch = join(tree, climber.node, climber.amount);
-    struct members *members = &branch->members;
-    if (members->count && tree->dealt.items[members->first].node == climber.node) {
-        amount_add(&tree->dealt.items[members->first].amount, climber.amount);
-        return;
-    }
-    branch->has_children |= tree->forest.nodes.items[climber.node].parent != NO_INDEX &&
-                            climber.node < tree->present_nodes;
-    climber.group = (uint32_t)(branch - tree->branches.items);
-    *members = (struct members){(uint32_t)tree->dealt.count, members->count + 1};
-    vector_push(&tree->dealt, climber);
-}
-
-// Rearranges a run of climbers into one run for each branch. Those past the outermost frame drop
-// out.
+// Takes a run of climbers one step out, and rearranges it into one run for each branch. Those past
+// the outermost frame drop out.
 static void group_climbers(struct tree *tree, struct members run)
 {
-    struct climber *climbers = tree->forest.climbers.items;
+    struct climber *climbers = tree->climbers.items;
     const uint32_t end = run.first + run.count;
-    tree->dealt.count = 0;
     vector_reserve(&tree->dealt, run.count);
+    struct climber *dealt = tree->dealt.items;
+    size_t count = 0;
     for (uint32_t i = run.first; i < end; i++) {
         if (i + LOOK_AHEAD < end)
-            fetch_ahead(tree->forest.nodes.items, climbers[i + LOOK_AHEAD].node);
-        if (climbers[i].node != NO_INDEX)
-            join_climber(tree, climbers[i]);
+            fetch_ahead(tree->nodes, climbers[i + LOOK_AHEAD].node);
+        const struct climber *climber = &climbers[i];
+        if (climber->node == CALL_ROOT)
+            continue;
+        struct branch *branch = join(tree, climber->node);
+        const uint32_t parent = tree->nodes[climber->node].parent;
+        amount_add(climber->is_before ? &branch->before : &branch->total, climber->amount);
+        branch->has_children |= parent && !climber->is_before;
+        branch->members.count++;
+        const uint32_t group = (uint32_t)(branch - tree->branches.items) & INT32_MAX;
+        dealt[count++] = (struct climber){parent, group, climber->is_before, climber->amount};
     }
     uint32_t first = run.first;
     for_each (branch, &tree->branches) {
-        const uint32_t count = branch->members.count;
+        const uint32_t size = branch->members.count;
         branch->members = (struct members){first, 0};
-        first += count;
+        first += size;
     }
-    for_each (climber, &tree->dealt) {
-        struct members *members = &tree->branches.items[climber->group].members;
-        climbers[members->first + members->count++] = *climber;
+    for (size_t i = 0; i < count; i++) {
+        struct members *members = &tree->branches.items[dealt[i].branch].members;
+        climbers[members->first + members->count++] = dealt[i];
     }
 }
 
-static void deal_to_callers(struct tree *tree, struct members run)
+static bool may_be_root(const struct tree *tree, uint32_t node)
 {
-    struct climber *climbers = tree->forest.climbers.items;
-    for (uint32_t i = run.first; i < run.first + run.count; i++)
-        climbers[i].node = tree->forest.nodes.items[climbers[i].node].parent;
-    group_climbers(tree, run);
+    return !tree->is_root || tree->is_root[tree->nodes[node].call.function];
 }
 
-// Each stack starts at its innermost function that may be a root.
-static void deal_climbers(struct tree *tree)
+// Each stack starts at its innermost function that may be a root. The forest is not yet summed.
+static void add_climbers(struct tree *tree, enum side side)
 {
-    const struct forest_node *nodes = tree->forest.nodes.items;
-    for_each (climber, &tree->forest.climbers) {
-        uint32_t start = climber->node;
-        while (tree->is_root && start != NO_INDEX && !tree->is_root[nodes[start].call.function])
-            start = nodes[start].parent;
-        if (start == climber->node && start < tree->present_nodes)
-            amount_add(&join(tree, start, (struct amount){0, 0})->own, climber->amount);
-        climber->node = start;
+    const struct forest *forest = &tree->forests[side];
+    for (uint32_t node = 0; node < forest->amounts.count; node++) {
+        const struct amount amount = forest->amounts.items[node];
+        if (amount_is_zero(amount))
+            continue;
+        uint32_t start = node;
+        while (start && !may_be_root(tree, start))
+            start = tree->nodes[start].parent;
+        if (start == node && side == PRESENT)
+            amount_add(&join(tree, start)->own, amount);
+        vector_push(&tree->climbers, (struct climber){start, 0, side == BEFORE, amount});
     }
-    group_climbers(tree, (struct members){0, (uint32_t)tree->forest.climbers.count});
 }
 
 // Each stack starts at its outermost function that may be a root.
-static void deal_outermost(struct tree *tree)
+static void deal_outermost(struct tree *tree, struct call_tree *calls)
 {
+    const size_t nodes = calls->nodes.count;
+    call_tree_link(calls);
+    tree->links = calls->links.items;
+    tree->next_member = alloc_resize(NULL, nodes, sizeof *tree->next_member);
     if (!tree->is_root) {
-        join_siblings(tree, tree->forest.first_root);
+        join_children(tree, CALL_ROOT);
         return;
     }
-    const struct forest_node *nodes = tree->forest.nodes.items;
-    AUTO_FREE bool *covered = alloc_zeroed(tree->forest.nodes.count, sizeof *covered);
-    for (uint32_t i = 0; i < tree->forest.nodes.count; i++) {
-        const bool from_above = nodes[i].parent != NO_INDEX && covered[nodes[i].parent];
-        covered[i] = from_above || tree->is_root[nodes[i].call.function];
+    AUTO_FREE bool *covered = alloc_zeroed(nodes, sizeof *covered);
+    for (uint32_t i = CALL_ROOT + 1; i < nodes; i++) {
+        if (!has_samples(tree, i))
+            continue;
+        const bool from_above = covered[tree->nodes[i].parent];
+        covered[i] = from_above || may_be_root(tree, i);
         if (covered[i] && !from_above)
             join_node(tree, i);
     }
@@ -187,7 +190,7 @@ static bool is_worth_a_row(const struct tree *tree, const struct branch *branch)
     if (tree->shape == TREE_FLAME && tree->result->query->folding)
         return (double)branch->total.period >= VISIBLE_SHARE * (double)tree->shown_period &&
                branch->total.period;
-    return branch->total.samples || branch->total.period || tree->result->comparison.is_baseline;
+    return !amount_is_zero(branch->total) || tree->result->comparison.is_baseline;
 }
 
 static struct row make_row(struct tree *tree, const struct branch *branch, const struct row *parent)
@@ -226,8 +229,8 @@ static void add_rows(struct tree *tree, struct row parent)
             continue;
         struct row row = make_row(tree, branch, &parent);
         if (tree->shape == TREE_CALLERS && !row.depth) {
-            row.total = totals_at(&tree->totals, branch->call.function);
-            row.before = totals_at(&tree->totals_before, branch->call.function);
+            row.total = totals_at(&tree->totals[PRESENT], branch->call.function);
+            row.before = totals_at(&tree->totals[BEFORE], branch->call.function);
         }
         if (!order_reaches_limit(result, &row) ||
             hashmap_intern(&result->rows, &row.key) != tree->members_of.count)
@@ -276,7 +279,7 @@ static void list_rows(struct tree *tree)
         vector_push(&result->order, index);
         if (is_open(tree, &result->rows.items[index])) {
             const struct members members = tree->members_of.items[index];
-            (tree->forest.upward ? deal_to_callers : deal_to_callees)(tree, members);
+            (tree->shape == TREE_CALLERS ? group_climbers : deal_to_callees)(tree, members);
             add_rows(tree, result->rows.items[index]);
         }
     }
@@ -287,15 +290,13 @@ static void grow(struct tree *tree)
     struct result *result = tree->result;
     const bool by_comm = result->query->by_comm && tree->shape != TREE_CALLERS;
     struct scan_plan plan = result_plan(result);
-    plan.facets = 0;
     plan.search_stacks = tree->shape == TREE_FLAME && filter_has_search(result->query);
     plan.gaps = &result->gaps;
-    result->wholes = forest_grow(&tree->forest, &plan, by_comm);
-    tree->present_nodes = tree->forest.nodes.count;
+    result->wholes = forest_grow(&tree->forests[PRESENT], &plan, by_comm);
     plan.gaps = NULL;
     plan.comparison = &result->comparison;
     if (result->needs & NEED_CHANGE)
-        result->wholes_before = forest_grow(&tree->forest, &plan, by_comm);
+        result->wholes_before = forest_grow(&tree->forests[BEFORE], &plan, by_comm);
 }
 
 static void choose_roots(struct tree *tree)
@@ -315,42 +316,46 @@ static void choose_roots(struct tree *tree)
 
 static void deal_roots(struct tree *tree)
 {
+    struct namebook *book = tree->result->places.book;
+    struct call_tree *calls = &book->digests.tree;
+    const bool is_upward = tree->shape == TREE_CALLERS;
+    tree->nodes = calls->nodes.items;
+    tree->branch_of = alloc_zeroed(tree->result->places.functions.count, sizeof *tree->branch_of);
     choose_roots(tree);
-    if (tree->forest.upward) {
-        deal_climbers(tree);
-    } else {
-        forest_sum(&tree->forest);
-        deal_outermost(tree);
+    if (is_upward)
+        vector_reserve(&tree->climbers, SIDES * calls->paths.count);
+    for (enum side side = 0; side < SIDES; side++) {
+        if (is_upward)
+            add_climbers(tree, side);
+        forest_sum(&tree->forests[side], calls);
+        if (is_upward) {
+            tree->totals[side] = totals_of_functions(&tree->forests[side], book);
+            forest_free(&tree->forests[side]);
+        }
     }
-}
-
-static void count_totals(struct tree *tree)
-{
-    struct scan_plan plan = result_plan(tree->result);
-    tree->totals = totals_of_functions(&plan);
-    plan.comparison = &tree->result->comparison;
-    if (tree->result->needs & NEED_CHANGE)
-        tree->totals_before = totals_of_functions(&plan);
+    if (is_upward)
+        group_climbers(tree, (struct members){0, (uint32_t)tree->climbers.count});
+    else
+        deal_outermost(tree, calls);
 }
 
 void tree_build(struct result *result, enum tree_shape shape)
 {
-    struct tree tree = {.result = result, .shape = shape, .forest.upward = shape == TREE_CALLERS};
-    // This comes first, so that the forest can reuse its memory.
-    if (shape == TREE_CALLERS)
-        count_totals(&tree);
+    struct tree tree = {.result = result, .shape = shape};
     grow(&tree);
-    tree.branch_of = alloc_zeroed(result->places.functions.count, sizeof *tree.branch_of);
     if (!is_interrupted(result->input->interruption))
         deal_roots(&tree);
     list_rows(&tree);
-    forest_free(&tree.forest);
+    for (enum side side = 0; side < SIDES; side++) {
+        forest_free(&tree.forests[side]);
+        vector_free(&tree.totals[side].of_function);
+    }
     vector_free(&tree.branches);
+    vector_free(&tree.climbers);
     vector_free(&tree.dealt);
     vector_free(&tree.members_of);
     vector_free(&tree.pending);
+    free(tree.next_member);
     free(tree.branch_of);
     free(tree.is_root);
-    vector_free(&tree.totals.of_function);
-    vector_free(&tree.totals_before.of_function);
 }

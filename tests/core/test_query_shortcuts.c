@@ -1,6 +1,7 @@
-// What makes a query fast must not change its table: kept names, condensed entries, interruptions.
+// What makes a query fast must not change its table: kept names and digests, condensed entries,
+// interruptions.
 #include "core/merge.h"
-#include "core/query/condensed.h"
+#include "core/query/namebook.h"
 #include "tests/support/names.h"
 #include "tests/support/sketch.h"
 
@@ -123,6 +124,83 @@ TEST(condensed_entries_give_the_tables_of_plain_ones)
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         interval_free(parts[i]);
     interval_free(whole);
+}
+
+static struct window large_window(struct interval *const *intervals, size_t count)
+{
+    struct window window = {0};
+    for (size_t i = 0; i < count; i++) {
+        vector_push(&window.intervals, intervals[i]);
+        summary_merge(&window.summary, &intervals[i]->summary);
+    }
+    ck_assert(window_is_large(&window));
+    return window;
+}
+
+static void assert_book_changes_nothing(struct namebook *names, struct interval *const *intervals,
+                                        size_t count)
+{
+    struct window window = large_window(intervals, count);
+    assert_same_tables((struct query_input){.window = &window, .names = names},
+                       (struct query_input){.window = &window});
+    ck_assert_uint_gt(names->digests.tree.nodes.count, 1);
+    ck_assert_uint_eq(names->digests.of_interval.count, count);
+    window_free(&window);
+}
+
+TEST(kept_digests_follow_a_window_that_grows_slides_and_is_folded)
+{
+    uint64_t seed = 5;
+    struct interval *parts[4];
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        parts[i] = branching_interval(&seed, 30000);
+    struct namebook *names = NULL;
+    namebook_renew(&names);
+    assert_book_changes_nothing(names, parts, 3);
+    assert_book_changes_nothing(names, parts + 1, 3);
+    interval_merge(parts[1], parts[0]);
+    assert_book_changes_nothing(names, parts + 1, 3);
+    interval_fold(parts[1], interval_bytes(parts[1]) / 2);
+    assert_book_changes_nothing(names, parts + 1, 3);
+
+    struct interval *small = branching_interval(&seed, 30);
+    struct window window;
+    window_of_interval(small, &window);
+    rows_of(&(struct query){.view = VIEW_FLAME},
+            (struct query_input){.window = &window, .names = names});
+    ck_assert_uint_eq(names->digests.tree.nodes.count + names->digests.of_interval.count, 0);
+    window_free(&window);
+    interval_free(small);
+    namebook_release(names);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        interval_free(parts[i]);
+}
+
+TEST(a_kept_stack_takes_a_name_that_comes_later)
+{
+    const char *map_path = format("/tmp/perf-%d.map", getpid());
+    const struct record_mmap map = {.length = 0x9000, .path = "//anon", .executable = true};
+    uint64_t seed = 9;
+    struct interval *parts[3];
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        parts[i] = branching_interval(&seed, 30000);
+    const struct frame_key frame = {
+        0x1004, interval_add_image(parts[0], module_for(&map, getpid(), false), 0), 0};
+    for_each (entry, &parts[0]->entries)
+        entry->key.stack = interval_add_node(parts[0], NO_INDEX, frame);
+    struct window window = large_window(parts, COUNT_OF(parts));
+    struct query_input input = {.window = &window};
+    namebook_renew(&input.names);
+    const struct query query = {.view = VIEW_FLAME};
+    ck_assert_ptr_null(strstr(rows_of(&query, input), "latecomer"));
+    succeed("echo '1000 10 latecomer' >%s; sleep 0.01", map_path);
+    const char *rows = rows_of(&query, input);
+    unlink(map_path);
+    ck_assert_ptr_nonnull(strstr(rows, "latecomer"));
+    namebook_release(input.names);
+    window_free(&window);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        interval_free(parts[i]);
 }
 
 static bool count_down(void *left)

@@ -80,16 +80,12 @@ bool screen_is_behind(const struct screen *screen, enum pane pane)
 
 bool screen_is_far_behind(const struct screen *screen)
 {
-    enum { QUICK_ITEMS = 40000 };
     if (!screen->shown ||
         !(screen_is_behind(screen, PANE_THREADS) || screen_is_behind(screen, PANE_VIEW)))
         return false;
     AUTO_INPUT struct screen_input input;
     timeline_windows(&screen->timeline, &input.window, &input.previous);
-    size_t items = 0;
-    for_each (interval, &input.window.intervals)
-        items += (*interval)->entries.count + (*interval)->nodes.count;
-    return items > QUICK_ITEMS;
+    return window_is_large(&input.window);
 }
 
 static uint64_t current_place(struct screen *screen)

@@ -1,0 +1,63 @@
+#include "core/query/digests.h"
+
+#include "core/query/baseline.h"
+
+struct digest *digests_find(struct digests *digests, const struct interval *interval)
+{
+    return hashmap_put(&digests->of_interval, &interval->serial);
+}
+
+void digests_uproot(struct digests *digests, struct digest *digest)
+{
+    digests->uprooted += digest->planted.count;
+    vector_free(&digest->planted);
+    vector_free(&digest->called);
+}
+
+static void fell_tree(struct digests *digests)
+{
+    for_each (digest, &digests->of_interval)
+        digests_uproot(digests, digest);
+    call_tree_free(&digests->tree);
+    digests->uprooted = 0;
+}
+
+static void mark_window(const struct digests *digests, const struct window *window, bool *wanted)
+{
+    for (size_t i = 0; window && i < window->intervals.count; i++) {
+        const struct digest *digest =
+            hashmap_find(&digests->of_interval, &window->intervals.items[i]->serial);
+        if (digest)
+            wanted[digest - digests->of_interval.items] = true;
+    }
+}
+
+void digests_narrow(struct digests *digests, const struct query_input *input)
+{
+    AUTO_FREE bool *wanted = alloc_zeroed(digests->of_interval.count, sizeof *wanted);
+    mark_window(digests, input->window, wanted);
+    mark_window(digests, comparison_window(input), wanted);
+    size_t planted = 0;
+    for (size_t i = digests->of_interval.count; i--;) {
+        struct digest *digest = &digests->of_interval.items[i];
+        const uint64_t serial = digest->key;
+        if (wanted[i]) {
+            planted += digest->planted.count;
+            continue;
+        }
+        digests_uproot(digests, digest);
+        condensed_free(&digest->condensed);
+        hashmap_remove(&digests->of_interval, &serial);
+    }
+    // Every query goes through the whole tree, so most of it must be of use.
+    if (digests->uprooted > planted)
+        fell_tree(digests);
+}
+
+void digests_free(struct digests *digests)
+{
+    fell_tree(digests);
+    for_each (digest, &digests->of_interval)
+        condensed_free(&digest->condensed);
+    hashmap_free(&digests->of_interval);
+}
