@@ -7,8 +7,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { DESCRIPTORS_LEFT_FREE = 128 };
-
 static bool read_start(int fd, char *text, size_t size)
 {
     const ssize_t got = TEMP_FAILURE_RETRY(pread(fd, text, size - 1, 0));
@@ -30,7 +28,7 @@ static bool may_hold(struct held_files *files, int fd)
     struct rlimit limit;
     if (!files->fd_limit && getrlimit(RLIMIT_NOFILE, &limit) == 0)
         files->fd_limit = (int)MIN(limit.rlim_cur, INT_MAX);
-    return fd < files->fd_limit - DESCRIPTORS_LEFT_FREE;
+    return fd < files->fd_limit / 2;
 }
 
 bool held_files_read(struct held_files *files, const struct kernel *kernel, int32_t pid,

@@ -39,6 +39,7 @@ static void result_free(void *context)
     vector_free(&result->latencies);
     hashmap_free(&result->peers);
     vector_free(&result->activities);
+    free(result->traces.points);
     free(result);
 }
 

@@ -89,8 +89,14 @@ struct activity {
     uint64_t longest_wait_time;
     struct ratio_sums {
         uint64_t part, whole;
-    } * ratios;                  // by enum ratio_kind; NULL where the events make none
-    float series[SERIES_LENGTH]; // CPUs used in each of the last intervals
+    } * ratios; // by enum ratio_kind; NULL where the events make none
+    float *series; // NULL until it is read
+};
+
+// The CPUs that each row used in each of the last intervals. It is filled an interval at a time.
+struct traces {
+    float *points; // the newest interval's first; NAN where the row was not timed
+    size_t intervals, rows;
 };
 
 struct latency {
@@ -127,7 +133,7 @@ struct result {
     VECTOR(struct latency) latencies;
     HASHMAP(struct peers) peers;
     VECTOR(struct activity) activities; // by row, for the Threads view
-    size_t series_length;
+    struct traces traces;
     struct ratio ratios[RATIO_COUNT];
 };
 

@@ -101,44 +101,73 @@ static void gather_waits(struct result *result)
     hashmap_free(&contest.sums);
 }
 
-static void add_point(struct activity *activity, size_t point, float cpus)
+static size_t history_end(const struct result *result)
 {
-    activity->series[point] = (isnan(activity->series[point]) ? 0 : activity->series[point]) + cpus;
+    const struct history *history = result->input->history;
+    return history && history_count(history) ? history_find(history, result->facts->summary.end) + 1
+                                             : 0;
+}
+
+static void begin_traces(struct result *result)
+{
+    struct traces *traces = &result->traces;
+    const size_t headings = 1 + (result->query->processes ? result->rows.count / 2 : 0);
+    traces->intervals = MIN(history_end(result), SERIES_LENGTH);
+    traces->rows = result->rows.count + headings;
+    traces->points = alloc_resize(NULL, traces->intervals * traces->rows, sizeof(float));
+    for (size_t i = 0; i < traces->intervals * traces->rows; i++)
+        traces->points[i] = NAN;
 }
 
 void activity_trace(struct result *result, activity_finder *find, void *context)
 {
-    const struct history *history = result->input->history;
-    if (!history || !history_count(history))
-        return;
-    const size_t end = history_find(history, result->facts->summary.end) + 1;
-    result->series_length = MIN(end, SERIES_LENGTH);
-    for (size_t i = 0; i < result->series_length; i++) {
-        const struct interval *interval = history_at(history, end - 1 - i);
+    const size_t end = history_end(result);
+    for (size_t i = 0; i < result->traces.intervals; i++) {
+        const struct interval *interval = history_at(result->input->history, end - 1 - i);
         const float length = (float)(interval->summary.end - interval->summary.start);
+        float *points = &result->traces.points[i * result->traces.rows];
         for_each (thread, &interval->threads) {
             const bool timed = thread->flags & THREAD_TIMED && length > 0;
             const uint32_t row = timed ? find(result, context, &thread->key) : NO_INDEX;
             if (row != NO_INDEX)
-                add_point(&result->activities.items[row], SERIES_LENGTH - 1 - i,
-                          (float)thread->running / length);
+                points[row] =
+                    (isnan(points[row]) ? 0 : points[row]) + (float)thread->running / length;
         }
     }
 }
 
-static uint32_t find_thread_row(struct result *result, void *rows_by_roster,
+float *activity_series(struct result *result, const struct row *row)
+{
+    const struct traces *traces = &result->traces;
+    struct activity *activity = activity_of(result, row);
+    if (!activity->series)
+        activity->series = arena_alloc(&result->resolver.storage, SERIES_LENGTH * sizeof(float));
+    for (size_t i = 0; i < traces->intervals; i++)
+        activity->series[traces->intervals - 1 - i] =
+            traces->points[i * traces->rows + (size_t)(row - result->rows.items)];
+    return activity->series;
+}
+
+struct thread_finder {
+    uint32_t *rows_by_roster; // each one more than it should be
+    uint32_t guess;
+};
+
+// Threads that do not run are listed in the same order in every interval.
+static uint32_t find_thread_row(struct result *result, void *context,
                                 const struct thread_key *thread)
 {
+    struct thread_finder *finder = context;
     const struct thread_id id = {thread->pid, thread->tid};
-    const struct roster_row *known = hashmap_find(&result->roster.rows, &id);
-    return known ? ((uint32_t *)rows_by_roster)[known - result->roster.rows.items] - 1 : NO_INDEX;
+    finder->guess++;
+    return hashmap_find_guessing(&result->roster.rows, &id, &finder->guess)
+               ? finder->rows_by_roster[finder->guess] - 1
+               : NO_INDEX;
 }
 
 void activity_add_row(struct result *result)
 {
-    struct activity *activity = vector_push(&result->activities, (struct activity){0});
-    for (size_t i = 0; i < SERIES_LENGTH; i++)
-        activity->series[i] = NAN;
+    vector_push(&result->activities, (struct activity){0});
 }
 
 void activity_gather(struct result *result)
@@ -154,7 +183,8 @@ void activity_gather(struct result *result)
         activity_of(result, row)->thread = known->thread;
         rows_by_roster[known - result->roster.rows.items] = (uint32_t)result->activities.count;
     }
-    activity_trace(result, find_thread_row, rows_by_roster);
+    begin_traces(result);
+    activity_trace(result, find_thread_row, &(struct thread_finder){rows_by_roster, 0});
     gather_ratios(result);
     gather_waits(result);
 }

@@ -14,6 +14,8 @@ typedef uint32_t activity_finder(struct result *result, void *context,
                                  const struct thread_key *thread);
 // Adds each thread's running time in the last intervals to its row's series.
 void activity_trace(struct result *result, activity_finder *find, void *context);
+// A fresh copy of a row's series, oldest first. It lasts as long as the table.
+float *activity_series(struct result *result, const struct row *row);
 // For a row that has just been added.
 void activity_add_row(struct result *result);
 // Sums all but the series.

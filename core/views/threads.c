@@ -62,8 +62,8 @@ static struct value get_exited(struct cell cell)
 // A full bar is one CPU, or a heading's busiest moment where that is more.
 static struct value get_history(struct cell cell)
 {
-    const size_t length = cell.result->series_length;
-    float *points = activity_of(cell.result, cell.row)->series + SERIES_LENGTH - length;
+    const size_t length = cell.result->traces.intervals;
+    float *points = activity_series(cell.result, cell.row);
     float peak = NAN;
     for (size_t i = 0; i < length; i++)
         peak = larger_known(peak, points[i]);

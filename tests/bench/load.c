@@ -160,20 +160,6 @@ static void play_pingpong(long seconds)
     print_speed(rally, seconds);
 }
 
-static const struct mode {
-    const char *name;
-    void *(*thread)(void *); // NUMBER of these run, or else:
-    void (*run)(long number);
-} modes[] = {
-    {"busy", keep_spinning, NULL},
-    {"sleepers", keep_napping, NULL},
-    {"faults", keep_faulting, NULL},
-    {"stacks", keep_branching, NULL},
-    {"churn", NULL, churn},
-    {"compute", NULL, compute},
-    {"pingpong", NULL, play_pingpong},
-};
-
 static void run_threads(void *(*body)(void *), long count)
 {
     for (long i = 0; i < count; i++)
@@ -181,6 +167,27 @@ static void run_threads(void *(*body)(void *), long count)
     announce_ready();
     pause();
 }
+
+static void run_pool(long sleepers)
+{
+    start_thread(keep_spinning, NULL);
+    run_threads(keep_napping, sleepers);
+}
+
+static const struct mode {
+    const char *name;
+    void *(*thread)(void *); // NUMBER of these run, or else:
+    void (*run)(long number);
+} modes[] = {
+    {"busy", keep_spinning, NULL},
+    {"sleepers", keep_napping, NULL},
+    {"pool", NULL, run_pool},
+    {"faults", keep_faulting, NULL},
+    {"stacks", keep_branching, NULL},
+    {"churn", NULL, churn},
+    {"compute", NULL, compute},
+    {"pingpong", NULL, play_pingpong},
+};
 
 int main(int argc, char **argv)
 {

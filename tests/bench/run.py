@@ -31,6 +31,8 @@ CASES = {
     "node": Case("node, mixed work, 4 kHz, -g", SideBySide(None, 4000, 25, 5, stacks=True)),
     "sleepers": Case("2,000 mostly sleeping threads",
                      SideBySide(("sleepers", 2000), 4000, 10, 5, shows=KERNEL_ROW)),
+    "pool": Case("The same beside one busy thread",
+                 SideBySide(("pool", 2000), 4000, 10, 5, shows=SPIN)),
     "idle": Case("An idle target", SideBySide(("busy", 0), 4000, 50, 3)),
     "first-frame": Case("Start-up", cost.first_frame),
     "replay": Case("A recording of node, beside perf report --stdio", cost.replay),

@@ -42,15 +42,16 @@ TEST(a_held_file_is_not_taken_for_another_thread_s)
 {
     struct held_files held = {0};
     char text[8];
+    const int rival = 7 + HELD_FILES;
     write_file("proc/7/task/7/syscall", "seven");
-    write_file("proc/7/task/15/syscall", "fifteen and more");
+    write_file(format("proc/7/task/%d/syscall", rival), "a rival for its slot");
     for (int round = 0; round < 2; round++) {
         ck_assert(held_files_read(&held, &fixture, 7, 7, "syscall", text, sizeof text));
         ck_assert_str_eq(text, "seven");
-        ck_assert(held_files_read(&held, &fixture, 7, 15, "syscall", text, sizeof text));
-        ck_assert_str_eq(text, "fifteen");
+        ck_assert(held_files_read(&held, &fixture, 7, rival, "syscall", text, sizeof text));
+        ck_assert_str_eq(text, "a rival");
     }
-    ck_assert(!held_files_read(&held, &fixture, 7, 23, "syscall", text, sizeof text));
+    ck_assert(!held_files_read(&held, &fixture, 7, rival + HELD_FILES, "syscall", text, sizeof text));
     ck_assert_int_eq(errno, ENOENT);
     held_files_close(&held);
 }
