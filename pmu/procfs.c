@@ -73,23 +73,23 @@ bool procfs_read_stat(const struct kernel *kernel, int32_t pid, int32_t tid, str
            parse_stat(buffer_text(&content), stat);
 }
 
-bool procfs_read_schedstat(const struct kernel *kernel, int32_t pid, int32_t tid,
-                           struct task_schedstat *schedstat)
+bool procfs_read_schedstat(const struct kernel *kernel, struct held_file *held, int32_t pid,
+                           int32_t tid, struct task_schedstat *schedstat)
 {
-    AUTO_BUFFER struct buffer content = {0};
-    if (!kernel_read_proc(kernel, &content, "%d/task/%d/schedstat", pid, tid))
+    char line[80];
+    if (!held_file_read(held, kernel, pid, tid, "schedstat", line, sizeof line))
         return false;
-    const char *text = buffer_text(&content);
+    const char *text = line;
     schedstat->running = next_number(&text, 10);
     schedstat->queued = next_number(&text, 10);
-    return content.length || malformed();
+    return *line || malformed();
 }
 
-bool procfs_read_syscall(const struct kernel *kernel, struct held_files *held, int32_t pid,
+bool procfs_read_syscall(const struct kernel *kernel, struct held_file *held, int32_t pid,
                          int32_t tid, struct task_syscall *call)
 {
     char line[256];
-    if (!held_files_read(held, kernel, pid, tid, "syscall", line, sizeof line))
+    if (!held_file_read(held, kernel, pid, tid, "syscall", line, sizeof line))
         return false;
     const char *text = line;
     *call = (struct task_syscall){.number = SYSCALL_RUNNING};

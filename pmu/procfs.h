@@ -2,7 +2,7 @@
 // fail, with errno set.
 #pragma once
 
-#include "pmu/held_files.h"
+#include "pmu/held_file.h"
 #include "pmu/record.h"
 #include "util/vector.h"
 
@@ -35,10 +35,10 @@ bool procfs_list_threads(const struct kernel *kernel, int32_t pid, struct id_lis
 
 bool procfs_read_stat(const struct kernel *kernel, int32_t pid, int32_t tid,
                       struct task_stat *stat);
-bool procfs_read_schedstat(const struct kernel *kernel, int32_t pid, int32_t tid,
-                           struct task_schedstat *schedstat);
-// `held` serves this function alone.
-bool procfs_read_syscall(const struct kernel *kernel, struct held_files *held, int32_t pid,
+// For these two, `held` serves one function and one thread.
+bool procfs_read_schedstat(const struct kernel *kernel, struct held_file *held, int32_t pid,
+                           int32_t tid, struct task_schedstat *schedstat);
+bool procfs_read_syscall(const struct kernel *kernel, struct held_file *held, int32_t pid,
                          int32_t tid, struct task_syscall *call);
 // The first number of a field of /proc/TID/status, as "Tgid" or "Uid".
 bool procfs_read_status(const struct kernel *kernel, int32_t tid, const char *field,

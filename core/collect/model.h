@@ -4,6 +4,7 @@
 
 #include "core/collect/collector.h"
 #include "core/collect/maps.h"
+#include "pmu/held_file.h"
 
 enum {
     CHAIN_LIMIT = 1024,
@@ -64,6 +65,7 @@ struct task {
     uint32_t wake_ups; // since that total was last read
     bool has_queued_total, wants_probe;
 
+    struct held_file syscall_file, schedstat_file;
     struct sighting sighting;
     struct chain sighted_chain; // its stack at that sighting, where one was sampled
     struct chain off_cpu_chain; // its stack when it last left a CPU

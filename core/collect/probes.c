@@ -38,17 +38,11 @@ static enum wait_reason read_wchan(const struct probes *probes, const struct tas
     return wait_reason_of_wchan(buffer_text(&wchan));
 }
 
-static void forget_sockets(struct probes *probes)
+void probes_free(struct probes *probes)
 {
     for_each (known, &probes->sockets)
         free(known->description);
     hashmap_free(&probes->sockets);
-}
-
-void probes_free(struct probes *probes)
-{
-    forget_sockets(probes);
-    held_files_close(&probes->syscalls);
 }
 
 static char *describe_descriptor(struct probes *probes, const struct task *task, int fd)
@@ -62,7 +56,7 @@ static char *describe_descriptor(struct probes *probes, const struct task *task,
         began + SOCKET_BURST < probes->sockets_rest_until)
         return link;
     if (probes->sockets.count == SOCKET_LIMIT)
-        forget_sockets(probes);
+        probes_free(probes); // the sockets are all that it owns
     struct known_socket *known = hashmap_put(&probes->sockets, &inode);
     if (!known->description) {
         AUTO_BUFFER struct buffer addresses = {0};
@@ -115,7 +109,7 @@ static bool is_stopped(const struct probes *probes, const struct task *task)
 static void probe(struct probes *probes, struct task *task)
 {
     struct task_syscall call;
-    if (!procfs_read_syscall(probes->kernel, &probes->syscalls, task->process->pid, task->tid,
+    if (!procfs_read_syscall(probes->kernel, &task->syscall_file, task->process->pid, task->tid,
                              &call)) {
         if (errno == EACCES || errno == EPERM)
             note_denial(probes);

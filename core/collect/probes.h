@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/collect/model.h"
-#include "pmu/held_files.h"
+#include "pmu/kernel.h"
 
 struct known_socket {
     uint64_t key; // its inode
@@ -16,7 +16,6 @@ struct probes {
     uint64_t refilled_at;
     size_t allowance;
     bool had_work; // in the last round, so threads will probably have blocked again by the next
-    struct held_files syscalls;
     HASHMAP(struct known_socket) sockets;
     uint64_t sockets_rest_until;
 };

@@ -43,10 +43,15 @@ struct collector_questions survey_questions(struct survey *survey)
     return (struct collector_questions){read_maps, read_name, survey};
 }
 
-static bool read_schedstat(const struct survey *survey, const struct task *task,
+// The file stays open if it is likely to be read in every interval.
+static bool read_schedstat(const struct survey *survey, struct task *task,
                            struct task_schedstat *schedstat)
 {
-    return procfs_read_schedstat(survey->kernel, task->process->pid, task->tid, schedstat);
+    const bool done = procfs_read_schedstat(survey->kernel, &task->schedstat_file,
+                                            task->process->pid, task->tid, schedstat);
+    if (task->wake_ups < BUSY_WAKE_UPS && survey->collector->tasks.count > READS_FOR_OTHERS)
+        held_file_close(&task->schedstat_file);
+    return done;
 }
 
 void survey_thread(struct survey *survey, struct thread_id id, bool distrust)

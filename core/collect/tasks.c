@@ -52,6 +52,8 @@ static void remove_task(struct collector *collector, struct task *task)
     vector_free(&task->off_cpu_chain.words);
     vector_free(&task->sighted_chain.words);
     free(task->sighting.text);
+    held_file_close(&task->syscall_file);
+    held_file_close(&task->schedstat_file);
     *tasks_recent(collector, task->tid) = NULL;
     free(task);
 }

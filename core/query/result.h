@@ -89,7 +89,7 @@ struct activity {
     uint64_t longest_wait_time;
     struct ratio_sums {
         uint64_t part, whole;
-    } * ratios; // by enum ratio_kind; NULL where the events make none
+    } * ratios;    // by enum ratio_kind; NULL where the events make none
     float *series; // NULL until it is read
 };
 

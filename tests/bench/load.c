@@ -179,14 +179,9 @@ static const struct mode {
     void *(*thread)(void *); // NUMBER of these run, or else:
     void (*run)(long number);
 } modes[] = {
-    {"busy", keep_spinning, NULL},
-    {"sleepers", keep_napping, NULL},
-    {"pool", NULL, run_pool},
-    {"faults", keep_faulting, NULL},
-    {"stacks", keep_branching, NULL},
-    {"churn", NULL, churn},
-    {"compute", NULL, compute},
-    {"pingpong", NULL, play_pingpong},
+    {"busy", keep_spinning, NULL},   {"sleepers", keep_napping, NULL},  {"pool", NULL, run_pool},
+    {"faults", keep_faulting, NULL}, {"stacks", keep_branching, NULL},  {"churn", NULL, churn},
+    {"compute", NULL, compute},      {"pingpong", NULL, play_pingpong},
 };
 
 int main(int argc, char **argv)

@@ -31,8 +31,12 @@ static struct kernel_times read_kernel_times(pid_t pid)
 {
     struct kernel_times read = {.at = clock_now()};
     procfs_list_threads(&real_kernel, pid, &read.tids);
-    for (size_t i = 0; i < read.tids.ids.count; i++)
-        ck_assert(procfs_read_schedstat(&real_kernel, pid, read.tids.ids.items[i], &read.times[i]));
+    for (size_t i = 0; i < read.tids.ids.count; i++) {
+        struct held_file held = {0};
+        ck_assert(procfs_read_schedstat(&real_kernel, &held, pid, read.tids.ids.items[i],
+                                        &read.times[i]));
+        held_file_close(&held);
+    }
     return read;
 }
 

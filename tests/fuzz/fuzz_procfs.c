@@ -21,12 +21,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct task_stat stat;
     if (procfs_read_stat(&machine, 1, 1, &stat) && stat.comm[COMM_SIZE - 1])
         abort();
-    procfs_read_schedstat(&machine, 1, 1, &(struct task_schedstat){0});
+    struct held_file held = {0};
+    procfs_read_schedstat(&machine, &held, 1, 1, &(struct task_schedstat){0});
+    held_file_close(&held);
     struct task_syscall call;
-    struct held_files held = {0};
     if (procfs_read_syscall(&machine, &held, 1, 1, &call))
         wait_cause_of_syscall(&call);
-    held_files_close(&held);
+    held_file_close(&held);
     procfs_read_status(&machine, 1, "Tgid", &(int64_t){0});
     procfs_read_maps(&machine, 1, &(struct record_sink){.take = check_mapping});
     AUTO_BUFFER struct buffer text = {0};

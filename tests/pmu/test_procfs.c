@@ -3,6 +3,7 @@
 #include "tests/support/harness.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 
 static const struct kernel fixture = {.proc_root = "proc"};
 
@@ -25,7 +26,7 @@ TEST(a_name_may_hold_parentheses_spaces_and_newlines)
 TEST(a_thread_is_in_a_system_call_or_outside_one_or_running)
 {
     struct task_syscall call;
-    struct held_files held = {0};
+    struct held_file held = {0};
     write_file("proc/7/task/7/syscall", "202 0x4040 0x80 0x2 0x0 0x0 0x0 0x7ffc 0x7f01\n");
     ck_assert(procfs_read_syscall(&fixture, &held, 7, 7, &call));
     ck_assert(call.number == 202 && call.arguments[0] == 0x4040 && call.pc == 0x7f01);
@@ -35,25 +36,32 @@ TEST(a_thread_is_in_a_system_call_or_outside_one_or_running)
     write_file("proc/7/task/7/syscall", "running\n");
     ck_assert(procfs_read_syscall(&fixture, &held, 7, 7, &call));
     ck_assert_int_eq(call.number, SYSCALL_RUNNING);
-    held_files_close(&held);
+    held_file_close(&held);
 }
 
-TEST(a_held_file_is_not_taken_for_another_thread_s)
+TEST(only_so_many_files_are_held_and_the_rest_are_still_read)
 {
-    struct held_files held = {0};
-    char text[8];
-    const int rival = 7 + HELD_FILES;
-    write_file("proc/7/task/7/syscall", "seven");
-    write_file(format("proc/7/task/%d/syscall", rival), "a rival for its slot");
-    for (int round = 0; round < 2; round++) {
-        ck_assert(held_files_read(&held, &fixture, 7, 7, "syscall", text, sizeof text));
-        ck_assert_str_eq(text, "seven");
-        ck_assert(held_files_read(&held, &fixture, 7, rival, "syscall", text, sizeof text));
-        ck_assert_str_eq(text, "a rival");
+    static struct held_file held[MOST_HELD_FILES + 10];
+    struct rlimit limit;
+    ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &limit), 0);
+    write_file("proc/7/task/7/syscall", "seven and more");
+    for (int tight = 0; tight < 2; tight++) {
+        limit.rlim_cur = tight ? 200 : limit.rlim_max;
+        ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &limit), 0);
+        size_t open = 0;
+        for (size_t i = 0; i < COUNT_OF(held); i++) {
+            char text[6];
+            ck_assert(held_file_read(&held[i], &fixture, 7, 7, "syscall", text, sizeof text));
+            ck_assert_str_eq(text, "seven");
+            open += held[i].is_open;
+        }
+        ck_assert_uint_gt(open, 50);
+        ck_assert_uint_le(open, MIN(limit.rlim_cur / 2, MOST_HELD_FILES));
+        for (size_t i = 0; i < COUNT_OF(held); i++)
+            held_file_close(&held[i]);
     }
-    ck_assert(!held_files_read(&held, &fixture, 7, rival + HELD_FILES, "syscall", text, sizeof text));
+    ck_assert(!held_file_read(held, &fixture, 7, 23, "syscall", (char[8]){0}, 8));
     ck_assert_int_eq(errno, ENOENT);
-    held_files_close(&held);
 }
 
 static void describe(void *context, const struct record *record)
