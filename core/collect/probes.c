@@ -91,12 +91,13 @@ static struct sighting interpret(struct probes *probes, const struct task *task,
 }
 
 // A stopped thread still shows the system call that it was in. Threads stop together, so one is
-// asked, and none while another is running.
+// asked, and none while another is running or has been preempted.
 static bool is_stopped(const struct probes *probes, const struct task *task)
 {
     struct process *process = task->process;
     const struct task *witness = tasks_find(probes->collector, process->last_sampled);
-    if (witness && witness->process == process && witness->state == TASK_RUNNING)
+    if (witness && witness->process == process &&
+        (witness->state == TASK_RUNNING || witness->state == TASK_QUEUED))
         return false;
     struct task_stat stat;
     if (process->probed_at != probes->collector->now)
