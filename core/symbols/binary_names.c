@@ -125,9 +125,9 @@ static const struct symbol *find_fetched(struct binary *binary, enum symbol_clas
 
 static char *stub_target(struct binary *binary, const struct stub *stub)
 {
-    if (stub->name) {
+    if (stub->symbol) {
         AUTO_CLOSE const int fd = handle_open(binary->file);
-        AUTO_FREE char *name = strings_read(&binary->stubs.strings, fd, stub->name);
+        AUTO_FREE char *name = stubs_read_name(&binary->stubs, stub, fd);
         return name ? demangle(name) : NULL;
     }
     const struct symbol *resolver =

@@ -139,33 +139,25 @@ static void read_relocations(struct reader *reader)
     }
 }
 
-static uint32_t symbol_name_index(const struct elf_file *file, const struct section *symbols,
-                                  uint64_t index)
-{
-    const size_t size = symbol_record_size(elf_is_64_bit(file));
-    Elf64_Sym record;
-    if (index >= symbols->header.sh_size / size ||
-        !read_exactly(file->fd, &record, size, symbols->header.sh_offset + index * size))
-        return 0;
-    return symbol_record_decode(&record, elf_is_64_bit(file)).st_name;
-}
-
 static void name_candidates(struct reader *reader, struct stubs *stubs)
 {
     struct section symbols, strings;
     const bool has_names = elf_section_of_type(reader->file, SHT_DYNSYM, &symbols) &&
                            elf_section_at(reader->file, symbols.header.sh_link, &strings);
-    if (has_names)
+    stubs->wide = elf_is_64_bit(reader->file);
+    if (has_names) {
+        stubs->symbols_offset = symbols.header.sh_offset;
         stubs->strings = (struct strings){strings.header.sh_offset, strings.header.sh_size};
+    }
     spans_sort(&reader->candidates);
     for_each (candidate, &reader->candidates) {
         const struct slot *slot = hashmap_put(&reader->slots, &candidate->slot);
         struct stub stub = {candidate->start, candidate->size, slot->resolver, 0};
         if (candidate + 1 < reader->candidates.items + reader->candidates.count)
             stub.size = MIN(stub.size, candidate[1].start - stub.start);
-        if (slot->symbol && has_names)
-            stub.name = symbol_name_index(reader->file, &symbols, slot->symbol);
-        if (stub.name || stub.resolver)
+        if (has_names && slot->symbol < symbols.header.sh_size / symbol_record_size(stubs->wide))
+            stub.symbol = (uint32_t)slot->symbol;
+        if (stub.symbol || stub.resolver)
             vector_push(&stubs->list, stub);
     }
 }
@@ -193,6 +185,16 @@ void stubs_read(struct stubs *stubs, const struct elf_file *file)
     }
     vector_free(&reader.candidates);
     hashmap_free(&reader.slots);
+}
+
+char *stubs_read_name(const struct stubs *stubs, const struct stub *stub, int fd)
+{
+    const size_t size = symbol_record_size(stubs->wide);
+    Elf64_Sym record;
+    if (!read_exactly(fd, &record, size, stubs->symbols_offset + (uint64_t)stub->symbol * size))
+        return NULL;
+    const uint32_t name = symbol_record_decode(&record, stubs->wide).st_name;
+    return name ? strings_read(&stubs->strings, fd, name) : NULL;
 }
 
 void stubs_free(struct stubs *stubs)

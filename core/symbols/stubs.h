@@ -8,14 +8,18 @@
 struct stub {
     uint64_t start, size;
     uint64_t resolver; // where the loader calls this function to fill the slot; else 0
-    uint32_t name;     // otherwise, an index into the strings
+    uint32_t symbol;   // otherwise, an index into the dynamic symbols
 };
 
 struct stubs {
     VECTOR(struct stub) list; // sorted
+    uint64_t symbols_offset;
+    bool wide;
     struct strings strings;
 };
 
 bool stubs_are_in(const char *section_name);
 void stubs_read(struct stubs *stubs, const struct elf_file *file);
+// The mangled name of a stub's symbol, for the caller to free; NULL if it cannot be read.
+char *stubs_read_name(const struct stubs *stubs, const struct stub *stub, int fd);
 void stubs_free(struct stubs *stubs);
