@@ -213,7 +213,11 @@ static const struct symbol *kernel_function(struct module *module, uint64_t addr
     const struct symbol *symbol = find_function(kernel, address);
     if (symbol && !symbol->dso)
         return symbol;
-    symbol = follow_extensions(kernel) ? find_function(kernel, address) : NULL;
+    const unsigned tables_adopted = kernel->tables_adopted;
+    if (!follow_extensions(kernel))
+        symbol = NULL;
+    else if (kernel->tables_adopted != tables_adopted)
+        symbol = find_function(kernel, address);
     // A program may have taken the place of one that the table lists, and its size is known.
     const struct symbol *program = module_function(kernel->programs, address);
     if (program && (!symbol || program->start >= symbol->start))
