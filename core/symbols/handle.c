@@ -80,6 +80,12 @@ struct handle *handle_create(int fd, const char *path)
     return handle;
 }
 
+struct handle *handle_create_under(int fd, const char *root, const char *path)
+{
+    AUTO_FREE char *whole_path = alloc_format("%s%s", root ? root : "", path);
+    return handle_create(fd, whole_path);
+}
+
 struct handle *handle_from_bytes(const void *bytes, size_t size)
 {
     const int fd = memfd_create("pmutop", MFD_CLOEXEC);

@@ -10,6 +10,8 @@ struct handle;
 
 // Takes the descriptor; -1 gives NULL. `path` may be NULL, and then it is never closed early.
 struct handle *handle_create(int fd, const char *path);
+// The same for a path under another root. NULL is ours.
+struct handle *handle_create_under(int fd, const char *root, const char *path);
 // A file in memory with these bytes, or NULL.
 struct handle *handle_from_bytes(const void *bytes, size_t size);
 void handle_free(struct handle *handle);

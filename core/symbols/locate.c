@@ -89,8 +89,7 @@ static bool try_under(struct search *search, const char *root, const char *path)
         close(fd);
         return false;
     }
-    AUTO_FREE char *whole_path = alloc_format("%s%s", root ? root : "", path);
-    search->found = handle_create(fd, whole_path);
+    search->found = handle_create_under(fd, root, path);
     return true;
 }
 
