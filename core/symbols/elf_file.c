@@ -184,11 +184,16 @@ void *elf_read(const struct elf_file *file, uint64_t offset, uint64_t size)
     return NULL;
 }
 
+size_t elf_record_count(const struct section *section, size_t record_size)
+{
+    return (size_t)MIN(section->header.sh_size / record_size, RECORDS_LIMIT);
+}
+
 void elf_visit_records(const struct elf_file *file, const struct section *section,
                        size_t record_size, void (*visit)(void *context, const void *record),
                        void *context)
 {
-    const size_t count = (size_t)MIN(section->header.sh_size / record_size, RECORDS_LIMIT);
+    const size_t count = elf_record_count(section, record_size);
     AUTO_FREE char *records = alloc_zeroed(RECORDS_AT_A_TIME, record_size);
     for (size_t first = 0; first < count; first += RECORDS_AT_A_TIME) {
         const size_t batch = MIN(count - first, RECORDS_AT_A_TIME);

@@ -49,6 +49,8 @@ bool elf_segment_at(const struct elf_file *file, size_t index, GElf_Phdr *segmen
 bool read_exactly(int fd, void *bytes, size_t size, uint64_t offset);
 // A copy with a NUL after it, for the caller to free; or NULL.
 void *elf_read(const struct elf_file *file, uint64_t offset, uint64_t size);
+// How many of a section's records are read.
+size_t elf_record_count(const struct section *section, size_t record_size);
 // Calls `visit` with each record of a section, holding only a few in memory at a time.
 void elf_visit_records(const struct elf_file *file, const struct section *section,
                        size_t record_size, void (*visit)(void *context, const void *record),

@@ -9,8 +9,8 @@ static uint64_t start_of(const char *items, size_t index, size_t item_size)
     return start;
 }
 
-static void sort_by_digit(char *to, const char *from, size_t count, size_t item_size,
-                          unsigned shift)
+static inline void sort_by_digit(char *to, const char *from, size_t count, size_t item_size,
+                                 unsigned shift)
 {
     size_t places[DIGIT_VALUES + 1] = {0};
     for (size_t i = 0; i < count; i++)
@@ -40,7 +40,11 @@ void spans_sort_raw(void *items, size_t count, size_t item_size)
         if ((varying >> shift) % DIGIT_VALUES == 0)
             continue;
         char *to = from == spare ? items : spare;
-        sort_by_digit(to, from, count, item_size, shift);
+        // The largest tables have items of two words, which are then copied without a call.
+        if (item_size == 2 * sizeof(uint64_t))
+            sort_by_digit(to, from, count, 2 * sizeof(uint64_t), shift);
+        else
+            sort_by_digit(to, from, count, item_size, shift);
         from = to;
     }
     if (from == spare)

@@ -136,10 +136,14 @@ bool symbol_table_read(struct symbol_table *table, struct handle *file, uint32_t
 
     struct reader reader = {.file = &elf, .class = class, .table = table};
     list_sections(&reader);
-    elf_visit_records(&elf, &symbols, symbol_record_size(elf_is_64_bit(&elf)), add_record, &reader);
+    const size_t record_size = symbol_record_size(elf_is_64_bit(&elf));
+    vector_reserve(&table->entries, elf_record_count(&symbols, record_size));
+    elf_visit_records(&elf, &symbols, record_size, add_record, &reader);
     vector_free(&reader.section_ends);
-    if (!table->entries.count)
+    if (!table->entries.count) {
+        vector_free(&table->entries);
         return false;
+    }
     spans_sort(&table->entries);
     settle_labels(table);
     if (table->entries.count)
