@@ -80,7 +80,7 @@ static struct debug_source *choose_source(struct binary *binary)
 static bool may_know(const struct debug_source *source, enum question question, uint64_t address)
 {
     const struct dwarf_lines *lines = source->lines;
-    return question == ASK_FIELD || !lines || dwarf_lines_cover(lines, address);
+    return question == ASK_FIELD || !lines || dwarf_lines_may_cover(lines, address);
 }
 
 static const void *ask(struct binary *binary, enum question question, uint64_t address)

@@ -24,8 +24,9 @@ static const char *dwarf_part(const char *name)
 
 static bool is_needed(const char *part, enum dwarf_purpose purpose)
 {
-    static const char *const parts[] = {"info", "abbrev", "line",     "line_str",    "str",
-                                        "addr", "ranges", "rnglists", "str_offsets", "types"};
+    static const char *const parts[] = {"info",        "abbrev", "line",   "line_str",
+                                        "str",         "addr",   "ranges", "rnglists",
+                                        "str_offsets", "types",  "aranges"};
     if (purpose == DWARF_FOR_UNWINDING)
         return strcmp(part, "frame") == 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -55,10 +56,13 @@ static uint64_t unpacked_size(const struct elf_file *elf, const struct section *
 static bool take_packed(struct dwarf_file *file, struct section *section, uint32_t method,
                         size_t size)
 {
+    // Lines are unpacked only when they are needed, and read as zeroes until then.
+    const bool is_put_off = !file->lines.bytes && strcmp(section->name, ".debug_line") == 0;
+    void *bytes = !size ? NULL : is_put_off ? calloc(1, size) : malloc(size);
+    vector_push(&file->unpacked, alloc_prefer_huge_pages(bytes, size));
     struct packed_section packed;
-    const bool adopted = packed_section_adopt(&packed, &file->elf, section, method, size);
-    vector_push(&file->unpacked, packed.bytes);
-    if (!adopted || file->lines.bytes || strcmp(section->name, ".debug_line") != 0)
+    const bool adopted = packed_section_adopt(&packed, &file->elf, section, method, size, bytes);
+    if (!adopted || !is_put_off)
         return adopted && packed_section_unpack(&packed, file->elf.fd);
     file->lines = packed;
     return true;
@@ -90,9 +94,12 @@ static const char *prepare_sections(struct dwarf_file *file, enum dwarf_purpose 
             return "its debug information would take over 1 GiB of memory, so it has no source "
                    "lines";
         budget -= copied;
-        if (section.header.sh_flags & SHF_COMPRESSED &&
-            !take_packed(file, &section, compression, (size_t)size))
+        if (!(section.header.sh_flags & SHF_COMPRESSED) ||
+            take_packed(file, &section, compression, (size_t)size))
+            continue;
+        if (strcmp(part, "aranges") != 0)
             return "its compressed debug information is damaged, so it has no source lines";
+        hide(&section); // it only saves time
     }
     return NULL;
 }

@@ -30,7 +30,7 @@ void dwarf_file_free(struct dwarf_file *file);
 // libdw may be asked for a line or a file name only once this has said true. Inlined calls need
 // neither.
 bool dwarf_file_need_lines(struct dwarf_file *file);
-// After going through all units. Few of a mapped file's pages will be needed again.
+// After going through many units. Few of a mapped file's pages will be needed again.
 void dwarf_file_drop_pages(const struct dwarf_file *file);
 // False once a mapped file has been cut short, when libdw must not touch it any more.
 bool dwarf_file_is_intact(const struct dwarf_file *file);

@@ -3,10 +3,13 @@
 #include "core/symbols/demangle.h"
 #include "core/symbols/provider.h"
 #include "core/symbols/spans.h"
+#include "util/hashmap.h"
 
 #include <dwarf.h>
+#include <stdatomic.h>
 
 enum { INLINING_LIMIT = 64 };
+enum { LAST_DISCARDED = 1 }; // linkers leave discarded code at address 0 or 1
 
 // Addresses that belong to one of a list of entries.
 struct range {
@@ -20,23 +23,27 @@ struct range_index {
 };
 
 struct unit {
-    bool indexed;
+    uint64_t key; // where its entry lies in memory
     struct range_index functions;
 };
 
+// Asking every unit for its addresses is slow, so that waits until .debug_aranges lacks one. It may
+// lack any: clang leaves it out.
 struct dwarf_lines {
     struct dwarf_file *file;
+    Dwarf_Aranges *listed;   // NULL where there are none
+    Dwarf_Off furthest_unit; // that has been found through those
     struct range_index index;
-    struct unit *units; // one for each entry of the index
+    atomic_bool has_index;
+    HASHMAP(struct unit) units;
 };
 
 static void index_add(struct range_index *index, Dwarf_Die *entry)
 {
     const size_t before = index->ranges.count;
     Dwarf_Addr base, start, end;
-    // Linkers leave discarded code at address 0 or 1.
     for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &start, &end)) > 0;)
-        if (start > 1 && end > start)
+        if (start > LAST_DISCARDED && end > start)
             vector_push(&index->ranges, (struct range){start, end - start, index->entries.count});
     if (index->ranges.count > before)
         vector_push(&index->entries, *entry);
@@ -48,19 +55,24 @@ static void index_free(struct range_index *index)
     vector_free(&index->entries);
 }
 
-// .debug_aranges is no help: clang leaves it out.
+static void index_units(struct dwarf_lines *lines)
+{
+    Dwarf_Die entry;
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(lines->file->dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
+        if (entry.cu)
+            index_add(&lines->index, &entry);
+    dwarf_file_drop_pages(lines->file);
+    spans_sort(&lines->index.ranges);
+    lines->has_index = true;
+}
+
 struct dwarf_lines *dwarf_lines_create(struct dwarf_file *file)
 {
     struct dwarf_lines *lines = alloc_one(struct dwarf_lines);
     lines->file = file;
-    Dwarf_Die entry;
-    for (Dwarf_CU *unit = NULL;
-         dwarf_get_units(file->dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;)
-        if (entry.cu)
-            index_add(&lines->index, &entry);
-    dwarf_file_drop_pages(file);
-    spans_sort(&lines->index.ranges);
-    lines->units = alloc_zeroed(lines->index.entries.count + 1, sizeof *lines->units);
+    if (dwarf_getaranges(file->dwarf, &lines->listed, NULL) != 0)
+        lines->listed = NULL;
     return lines;
 }
 
@@ -68,16 +80,45 @@ void dwarf_lines_free(struct dwarf_lines *lines)
 {
     if (!lines)
         return;
-    for (size_t i = 0; i < lines->index.entries.count; i++)
-        index_free(&lines->units[i].functions);
-    free(lines->units);
+    for_each (unit, &lines->units)
+        index_free(&unit->functions);
+    hashmap_free(&lines->units);
     index_free(&lines->index);
     free(lines);
 }
 
-bool dwarf_lines_cover(const struct dwarf_lines *lines, uint64_t address)
+bool dwarf_lines_may_cover(const struct dwarf_lines *lines, uint64_t address)
 {
-    return spans_find(&lines->index.ranges, address) != NULL;
+    return !lines->has_index || spans_find(&lines->index.ranges, address) != NULL;
+}
+
+static bool find_listed_unit(struct dwarf_lines *lines, uint64_t address, Dwarf_Die *unit)
+{
+    Dwarf_Arange *range = dwarf_getarange_addr(lines->listed, address);
+    Dwarf_Addr start;
+    Dwarf_Off offset;
+    if (!range || dwarf_getarangeinfo(range, &start, NULL, &offset) != 0 ||
+        start <= LAST_DISCARDED || !dwarf_offdie(lines->file->dwarf, offset, unit))
+        return false;
+    // libdw has read the head of every unit on the way.
+    if (offset > lines->furthest_unit) {
+        lines->furthest_unit = offset;
+        dwarf_file_drop_pages(lines->file);
+    }
+    return dwarf_haspc(unit, address) == 1;
+}
+
+static bool find_unit(struct dwarf_lines *lines, uint64_t address, Dwarf_Die *unit)
+{
+    if (!lines->has_index) {
+        if (find_listed_unit(lines, address, unit))
+            return true;
+        index_units(lines);
+    }
+    const struct range *range = spans_find(&lines->index.ranges, address);
+    if (range)
+        *unit = lines->index.entries.items[range->entry];
+    return range;
 }
 
 static bool add_function(void *index, Dwarf_Die *entry)
@@ -121,15 +162,14 @@ static bool enter_scope(void *context, Dwarf_Die *entry)
     return true;
 }
 
-static void find_nest(struct dwarf_lines *lines, size_t unit_number, struct nest *nest)
+static void find_nest(struct dwarf_lines *lines, Dwarf_Die *unit_entry, struct nest *nest)
 {
-    struct unit *unit = &lines->units[unit_number];
-    if (!unit->indexed) {
-        Dwarf_Die content =
-            dwarf_file_unit_content(lines->file, &lines->index.entries.items[unit_number]);
+    const size_t known_units = lines->units.count;
+    struct unit *unit = hashmap_put(&lines->units, &(uint64_t){(uintptr_t)unit_entry->addr});
+    if (lines->units.count > known_units) {
+        Dwarf_Die content = dwarf_file_unit_content(lines->file, unit_entry);
         dwarf_walk(&content, add_function, &unit->functions);
         spans_sort(&unit->functions.ranges);
-        unit->indexed = true;
     }
     const struct range *range = spans_find(&unit->functions.ranges, nest->address);
     if (!range)
@@ -174,15 +214,14 @@ static void find_call_site(Dwarf_Die *call, struct source_frame *caller)
 const struct source *dwarf_lines_find(struct dwarf_lines *lines, uint64_t address, bool with_lines,
                                       const char *function, struct arena *storage)
 {
-    const struct range *range = spans_find(&lines->index.ranges, address);
-    if (!range)
+    Dwarf_Die unit;
+    if (!find_unit(lines, address, &unit))
         return NULL;
-    Dwarf_Die *unit = &lines->index.entries.items[range->entry];
     struct nest nest = {.address = address};
-    find_nest(lines, range->entry, &nest);
+    find_nest(lines, &unit, &nest);
 
     struct source_frame frames[INLINING_LIMIT] = {0};
-    Dwarf_Line *line = with_lines ? dwarf_getsrc_die(unit, address) : NULL;
+    Dwarf_Line *line = with_lines ? dwarf_getsrc_die(&unit, address) : NULL;
     int number;
     if (line && dwarf_lineno(line, &number) == 0)
         frames[0] = (struct source_frame){.file = dwarf_linesrc(line, NULL, NULL),
@@ -197,7 +236,7 @@ const struct source *dwarf_lines_find(struct dwarf_lines *lines, uint64_t addres
         const bool outermost = i + 1 == count;
         frames[i].function =
             outermost && (function || !nest.count) ? function : function_name(scope, &scratch);
-        frames[i].file = whole_path(unit, frames[i].file, &scratch);
+        frames[i].file = whole_path(&unit, frames[i].file, &scratch);
         if (with_lines && !outermost)
             find_call_site(scope, &frames[i + 1]);
     }

@@ -42,13 +42,13 @@ static bool unpack_zlib(void *to, size_t size, const void *from, size_t from_siz
 }
 
 bool packed_section_adopt(struct packed_section *packed, const struct elf_file *file,
-                          struct section *section, uint32_t method, size_t size)
+                          struct section *section, uint32_t method, size_t size, void *bytes)
 {
     const size_t head = elf_is_64_bit(file) ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
     GElf_Shdr *header = &section->header;
-    *packed = (struct packed_section){header->sh_offset + head,
-                                      header->sh_size - MIN(head, header->sh_size), method, size,
-                                      size ? alloc_prefer_huge_pages(calloc(1, size), size) : NULL};
+    *packed =
+        (struct packed_section){header->sh_offset + head,
+                                header->sh_size - MIN(head, header->sh_size), method, size, bytes};
     // As an empty section it is not read. libdw takes one of these two, depending on its version.
     header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
     header->sh_size = 0;

@@ -8,12 +8,12 @@ struct packed_section {
     uint64_t offset, stored_size; // in the file, after the header
     uint32_t method;
     size_t size;
-    void *bytes; // zeroes until it is unpacked; the caller frees them after the ELF file
+    void *bytes; // the caller frees them after the ELF file
 };
 
 // Has libelf give `bytes` as the section's content from now on. The section is SHF_COMPRESSED, has
-// not been read, and unpacks to `size` bytes. False where there is no room for those.
+// not been read, and unpacks to `size` bytes. False where `bytes` is NULL.
 bool packed_section_adopt(struct packed_section *packed, const struct elf_file *file,
-                          struct section *section, uint32_t method, size_t size);
+                          struct section *section, uint32_t method, size_t size, void *bytes);
 // False where it is damaged or cannot be read.
 bool packed_section_unpack(const struct packed_section *packed, int fd);

@@ -70,6 +70,32 @@ SOURCE_TEST(lines_by_debug_link_and_checksum, "gcc -g",
             "objcopy -R .note.gnu.build-id hot && " SPLIT_OFF
             " && mkdir .debug && mv hot.dbg .debug")
 SOURCE_TEST(lines_shared_by_dwz, "gcc -g", "cp hot twin && dwz -m common -M common hot twin")
+SOURCE_TEST(lines_of_a_unit_that_the_list_of_ranges_lacks, "gcc -g",
+            "echo 'void other(void) {}' | gcc -g -x c - -shared -o other && "
+            "objcopy --dump-section .debug_aranges=ranges other && "
+            "objcopy --update-section .debug_aranges=ranges hot")
+
+TEST(a_list_of_ranges_that_names_the_wrong_unit_is_not_believed)
+{
+    write_file("first.c", "void first(void) {}\n");
+    const struct hot_spot spot = build_hot(format("gcc -g %s", mapping_of("first.c").path));
+    // The second unit's set follows 48 bytes of the first's. This makes its unit's offset 0.
+    succeed("objcopy --dump-section .debug_aranges=ranges hot && "
+            "dd if=/dev/zero of=ranges bs=1 seek=54 count=4 conv=notrunc && "
+            "objcopy --update-section .debug_aranges=ranges hot");
+    assert_source(module_of_file("hot"), spot);
+}
+
+TEST(a_damaged_compressed_list_of_ranges_costs_no_lines)
+{
+    const struct hot_spot spot = build_hot("gcc -g");
+    succeed(
+        "head -c 4096 /dev/zero > ranges && objcopy --update-section .debug_aranges=ranges hot && "
+        "objcopy --compress-debug-sections=zlib hot && "
+        "set -- $(readelf -SW hot | sed -n 's/.* .debug_aranges  *PROGBITS *//p'); [ $5 = C ] && "
+        "printf damaged | dd of=hot bs=1 seek=$((0x$2 + 26)) conv=notrunc");
+    assert_source(module_of_file("hot"), spot);
+}
 
 TEST(zlib_sections_are_read_without_libdeflate_too)
 {
