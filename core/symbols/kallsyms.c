@@ -1,5 +1,6 @@
 #include "core/symbols/kallsyms.h"
 
+#include "core/symbols/kallsyms_stretch.h"
 #include "core/symbols/lines.h"
 #include "core/symbols/spans.h"
 #include "util/arena.h"
@@ -39,20 +40,16 @@ struct landmark {
 
 struct kallsyms {
     struct pack core, extensions;
+    struct kallsyms_stretch *code; // what `core` leaves out, from `code_start` up to `code_end`
+    uint64_t code_start, code_end;
     HASHMAP(struct landmark) landmarks;
     bool has_variables; // otherwise its few data symbols only mark sections
-};
-
-struct unpacked {
-    uint64_t start;
-    char type;
-    char text[KERNEL_NAME_SIZE];
 };
 
 struct packer {
     struct pack *pack;
     size_t count;
-    struct unpacked last;
+    struct listed_symbol last;
 };
 
 struct loose_symbol {
@@ -67,12 +64,13 @@ struct parser {
     struct packer core;
     VECTOR(struct loose_symbol) loose;
     struct arena loose_text;
+    bool stops_in_code; // after the first symbol beyond _stext
 };
 
 static void pack_symbol(struct packer *packer, uint64_t start, char type, const char *text)
 {
     struct pack *pack = packer->pack;
-    struct unpacked *last = &packer->last;
+    struct listed_symbol *last = &packer->last;
     if (packer->count++ % BLOCK_LENGTH == 0) {
         vector_push(&pack->blocks, (struct block){start, pack->bytes.length});
         last->start = start;
@@ -110,7 +108,7 @@ static const uint8_t *unpack_distance(const uint8_t *at, uint64_t *distance)
     return at;
 }
 
-static const uint8_t *unpack_text(const uint8_t *at, struct unpacked *record)
+static const uint8_t *unpack_text(const uint8_t *at, struct listed_symbol *record)
 {
     const size_t size = strlen((const char *)at + 2) + 1;
     record->type = (char)at[1];
@@ -120,7 +118,7 @@ static const uint8_t *unpack_text(const uint8_t *at, struct unpacked *record)
 
 // The last symbol at or before an address, which among aliases is the one that perf shows, and
 // where the one after it starts: 0 if there is none.
-static bool pack_find(const struct pack *pack, uint64_t address, struct unpacked *found,
+static bool pack_find(const struct pack *pack, uint64_t address, struct listed_symbol *found,
                       uint64_t *next_start)
 {
     const struct block *block = spans_floor(&pack->blocks, address);
@@ -158,62 +156,71 @@ static void mark(struct kallsyms *table, const char *name, uint64_t address)
         landmark->address = address;
 }
 
-// No name, the padding before a function, or one of Arm's marks between code and data.
-static bool is_filler(const char *name)
-{
-    return !*name || *name == '\t' || *name == '$' ||
-           (*name == '_' && strncmp(name, "__pfx_", strlen("__pfx_")) == 0);
-}
-
 static bool bounds_the_text(const char *name)
 {
     return *name == '_' &&
            (!strcmp(name, "_text") || !strcmp(name, "_stext") || !strcmp(name, "_etext"));
 }
 
-static bool parse_line(void *context, char *line)
+static void add_symbol(struct parser *parser, const struct kallsyms_line *line)
 {
-    struct parser *parser = context;
-    uint64_t start;
-    char *rest = line_take_hex(line, &start);
-    if (!rest || !rest[0] || rest[1] != ' ' || (rest[0] | 0x20) == 'a' || rest[0] & IS_PREAMBLE)
-        return true;
-    const char type = rest[0], *name = rest + 2;
-    if (!start)
-        return !is_code(type); // hidden, so reading on would only cost time
-    if (is_filler(name))
-        return true;
-    char *tab = strchr(rest + 2, '\t');
-    const char *dso = tab ? tab + 1 : "";
-    if (tab)
-        *tab = '\0';
-    if (strlen(rest) + (tab ? strlen(dso) : 0) > KERNEL_NAME_SIZE || (tab && strchr(dso, '\t')))
-        return true;
     // Nearly all symbols have no module, and their text can be made in place.
-    char joined[KERNEL_NAME_SIZE];
-    rest[1] = '\t';
-    if (*dso)
-        stpcpy(stpcpy(joined, dso), rest + 1);
-    const char *text = *dso ? joined : rest + 1;
-
-    if (*dso && is_code(type))
-        mark(parser->table, dso, start & ~(uint64_t)(PAGE - 1));
-    else if (bounds_the_text(name))
-        mark(parser->table, name, start);
-    parser->table->has_variables |= !*dso && type == 'b';
-    if (!*dso && start >= parser->core.last.start)
-        pack_core_symbol(&parser->core, start, type, rest + 1);
+    char joined[KERNEL_NAME_SIZE], *text = line->name - 1;
+    *text = '\t';
+    if (*line->dso) {
+        stpcpy(stpcpy(joined, line->dso), text);
+        text = joined;
+    }
+    if (!*line->dso && line->start >= parser->core.last.start)
+        pack_core_symbol(&parser->core, line->start, line->type, text);
     else
         vector_push(&parser->loose,
-                    (struct loose_symbol){start, arena_string(&parser->loose_text, text), type});
-    return true;
+                    (struct loose_symbol){line->start, arena_string(&parser->loose_text, text),
+                                          line->type});
+}
+
+static bool parse_line(void *context, char *text)
+{
+    struct parser *parser = context;
+    struct kallsyms *table = parser->table;
+    struct kallsyms_line line;
+    if (!kallsyms_line_parse(text, &line))
+        return true;
+    if (!line.start)
+        return !is_code(line.type); // hidden, so reading on would only cost time
+    if (*line.dso && is_code(line.type))
+        mark(table, line.dso, line.start & ~(uint64_t)(PAGE - 1));
+    else if (bounds_the_text(line.name))
+        mark(table, line.name, line.start);
+    table->has_variables |= !*line.dso && line.type == 'b';
+    add_symbol(parser, &line);
+    return !parser->stops_in_code ||
+           line.start <= (kallsyms_landmark(table, "_stext") ?: UINT64_MAX);
+}
+
+// In a copy of the list, the kernel's own code is left to be searched for.
+static void parse_file(struct parser *parser, int fd)
+{
+    struct kallsyms *table = parser->table;
+    const uint64_t end_of_code = kallsyms_find_end_of_code(fd, TEXT_LIMIT);
+    uint64_t offset = 0;
+    if (end_of_code) {
+        parser->stops_in_code = true;
+        offset = lines_read(fd, 0, end_of_code, false, parse_line, parser);
+        parser->stops_in_code = false;
+        table->code_start = parser->core.last.start;
+    }
+    if (offset < end_of_code && table->code_start)
+        table->code = kallsyms_stretch_open(fd, offset, end_of_code);
+    lines_read(fd, table->code ? end_of_code : offset, TEXT_LIMIT, true, parse_line, parser);
+    table->code_end = table->code ? kallsyms_landmark(table, "_etext") : 0;
 }
 
 struct kallsyms *kallsyms_read(int fd)
 {
     struct kallsyms *table = alloc_one(struct kallsyms);
     struct parser parser = {.table = table, .core.pack = &table->core};
-    lines_read(fd, 0, TEXT_LIMIT, true, parse_line, &parser);
+    parse_file(&parser, fd);
     spans_sort(&parser.loose);
     struct packer extensions = {.pack = &table->extensions};
     for_each (symbol, &parser.loose)
@@ -238,6 +245,7 @@ void kallsyms_free(struct kallsyms *table)
         return;
     pack_free(&table->core);
     pack_free(&table->extensions);
+    kallsyms_stretch_close(table->code);
     hashmap_free(&table->landmarks);
     free(table);
 }
@@ -251,13 +259,23 @@ static bool marks_an_end(const char *name)
     return false;
 }
 
+static bool find_listed(const struct kallsyms *table, const struct pack *pack, uint64_t address,
+                        struct listed_symbol *found, uint64_t *next_start)
+{
+    if (!pack_find(pack, address, found, next_start))
+        return false;
+    const bool is_left_out =
+        pack == &table->core && address >= table->code_start && address < table->code_end;
+    return !is_left_out || kallsyms_stretch_advance(table->code, address, found, next_start);
+}
+
 // No sizes are given. A symbol reaches to the next one of its module; the last, a page further.
 static bool find_in_pack(const struct kallsyms *table, const struct pack *pack, uint64_t address,
                          struct kernel_symbol *symbol)
 {
-    struct unpacked found, next;
+    struct listed_symbol found, next;
     uint64_t next_start, unused;
-    if (!pack_find(pack, address, &found, &next_start))
+    if (!find_listed(table, pack, address, &found, &next_start))
         return false;
     const size_t dso_length = strcspn(found.text, "\t");
     char *name = symbol->text + dso_length + 1;

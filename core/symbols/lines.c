@@ -4,7 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LINE_LIMIT = 64 << 10 };
+// Reads start small, for a visitor that wants only a few lines.
+enum { LINE_LIMIT = 64 << 10, FIRST_READ = 1024 };
 
 static bool is_blank(char c)
 {
@@ -26,8 +27,8 @@ uint64_t lines_read(int fd, uint64_t offset, uint64_t limit, bool to_the_end, li
     uint64_t consumed = offset;
     size_t held = 0;
     bool overlong = false;
-    while (offset < limit) {
-        const size_t room = (size_t)MIN(LINE_LIMIT - held, limit - offset);
+    for (size_t step = FIRST_READ; offset < limit; step = MIN(2 * step, LINE_LIMIT)) {
+        const size_t room = (size_t)MIN(MIN(step, LINE_LIMIT - held), limit - offset);
         const ssize_t got = TEMP_FAILURE_RETRY(pread(fd, text + held, room, (off_t)offset));
         if (got <= 0)
             break;

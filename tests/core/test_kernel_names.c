@@ -1,7 +1,9 @@
 // The running kernel's names, a recorded kernel's, and those of modules and BPF programs.
 #include "core/symbols/build_id.h"
 #include "tests/support/names.h"
+#include "util/buffer.h"
 
+#include <inttypes.h>
 #include <linux/bpf.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -119,6 +121,75 @@ TEST(a_recorded_kernel_and_its_modules_are_named_from_perf_s_cache)
     struct module *absent = recorded_code("/lib/modules/xfs.ko", MODULES, (struct build_id){0});
     ck_assert_str_eq(function_at(absent, MODULES), "(none)");
     assert_contains(diagnosis_of(absent), "not loaded");
+}
+
+enum { FUNCTIONS = 1500, FUNCTION_SIZE = 0x40, PADDING_SIZE = 0x10, MANY_ALIASES = 400 };
+#define LONG_COPY "cache/.build-id/01/02/kallsyms"
+
+static uint64_t start_of_function(unsigned number)
+{
+    return TEXT + (uint64_t)number * FUNCTION_SIZE;
+}
+
+// Of many lengths, so that lines begin at every place in the parts that are read.
+static const char *name_of_function(unsigned number)
+{
+    return format("f%0*u", (int)(number % 61), number);
+}
+
+static struct module *kernel_with_a_long_copy(unsigned variables)
+{
+    AUTO_BUFFER struct buffer copy = {0};
+    buffer_format(&copy, "%" PRIx64 " T _stext\n%" PRIx64 " T _text\n", TEXT, TEXT);
+    for (unsigned i = 0; i < FUNCTIONS; i++) {
+        const uint64_t start = start_of_function(i);
+        for (unsigned alias = 0; alias < (i == FUNCTIONS / 2 ? MANY_ALIASES : i % 3); alias++)
+            buffer_format(&copy, "%" PRIx64 " t alias\n", start);
+        buffer_format(&copy, "%" PRIx64 " T %s\n%" PRIx64 " t __pfx_next\n", start,
+                      name_of_function(i), start + FUNCTION_SIZE - PADDING_SIZE);
+    }
+    const uint64_t end = start_of_function(FUNCTIONS);
+    buffer_format(&copy, "%" PRIx64 " T _etext\n", end);
+    for (unsigned i = 1; i <= variables; i++)
+        buffer_format(&copy, "%" PRIx64 " b variable%u\n", end + i, i);
+    buffer_format(&copy, "%" PRIx64 " t ext4_get\t[ext4]\n", MODULES);
+    setenv("PERF_BUILDID_DIR", "cache", 1);
+    write_file(LONG_COPY, buffer_text(&copy));
+    return recorded_code("[kernel.kallsyms]_text", TEXT, (struct build_id){2, {1, 2}});
+}
+
+TEST(every_function_of_a_long_copy_has_its_name_and_bounds)
+{
+    enum { STRIDE = 7, VARIABLES = 4000 };
+    struct module *kernel = kernel_with_a_long_copy(VARIABLES);
+    for (unsigned i = 0; i < FUNCTIONS; i++) {
+        const unsigned number = i * STRIDE % FUNCTIONS;
+        const uint64_t start = start_of_function(number);
+        ck_assert_str_eq(function_at(kernel, start + FUNCTION_SIZE - 1), name_of_function(number));
+        ck_assert_str_eq(function_at(kernel, start), name_of_function(number));
+        ck_assert_uint_eq(module_function(kernel, start)->start, start);
+        ck_assert_uint_eq(module_function(kernel, start)->size, FUNCTION_SIZE);
+    }
+    ck_assert_str_eq(function_at(kernel, TEXT - 1), "(none)");
+    ck_assert_str_eq(function_at(kernel, start_of_function(FUNCTIONS)), "(none)");
+    ck_assert_str_eq(module_variable(kernel, start_of_function(FUNCTIONS) + 9)->name, "variable9");
+    struct module *ext4 = recorded_code("/lib/modules/ext4.ko", MODULES, (struct build_id){0});
+    ck_assert_str_eq(function_at(ext4, MODULES), "ext4_get");
+}
+
+TEST(a_copy_that_is_cut_short_while_in_use_gives_no_wrong_name)
+{
+    struct module *kernel = kernel_with_a_long_copy(0);
+    ck_assert_str_eq(function_at(kernel, start_of_function(0)), name_of_function(0));
+    ck_assert_int_eq(truncate(LONG_COPY, 50000), 0);
+    unsigned named = 0;
+    for (unsigned i = 0; i < FUNCTIONS; i++) {
+        const struct symbol *function = module_function(kernel, start_of_function(i));
+        if (function)
+            ck_assert_str_eq(function->name, name_of_function(i));
+        named += function != NULL;
+    }
+    ck_assert(named > 100 && named < FUNCTIONS);
 }
 
 TEST(a_program_announced_by_record_is_named_within_its_bounds)
