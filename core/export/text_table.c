@@ -14,7 +14,13 @@ enum {
 struct placed_column {
     size_t index, width;
     bool on_left;
+    bool is_padded; // otherwise its widths are left at 0
+    const struct column *column;
     struct value measured; // the last that had to be
+    // The cell that was formatted last. In a tree most cells repeat the one above.
+    struct buffer text;
+    size_t text_width;
+    struct value formatted; // null where the text depends on more than the value
 };
 
 struct layout {
@@ -22,7 +28,6 @@ struct layout {
     size_t row_end;
     bool ascii;
     VECTOR(struct placed_column) columns;
-    struct buffer cell;
 };
 
 static const char *title_of(const struct column *column)
@@ -30,11 +35,17 @@ static const char *title_of(const struct column *column)
     return column->title ? column->title : column->name;
 }
 
-static const char *title_text(struct layout *layout, size_t index)
+static void end_text(struct placed_column *placed, struct value formatted)
 {
-    buffer_clear(&layout->cell);
-    text_escape(&layout->cell, title_of(table_column(layout->table, index)), layout->ascii);
-    return buffer_text(&layout->cell);
+    placed->text_width = placed->is_padded ? text_width(buffer_text(&placed->text)) : 0;
+    placed->formatted = formatted;
+}
+
+static void format_title(const struct layout *layout, struct placed_column *placed)
+{
+    buffer_clear(&placed->text);
+    text_escape(&placed->text, title_of(placed->column), layout->ascii);
+    end_text(placed, (struct value){.kind = VALUE_NULL});
 }
 
 static void add_spaces(struct buffer *out, size_t count)
@@ -43,29 +54,41 @@ static void add_spaces(struct buffer *out, size_t count)
     buffer_commit(out, count);
 }
 
-static void format_indented(struct layout *layout, struct row_info info, struct value value,
-                            enum column_unit unit)
+static void format_indented(const struct layout *layout, struct placed_column *placed,
+                            struct row_info info, const struct value *value)
 {
-    add_spaces(&layout->cell, 2 * (size_t)MIN(info.depth, DEEPEST_INDENT));
+    add_spaces(&placed->text, 2 * (size_t)MIN(info.depth, DEEPEST_INDENT));
     if (info.depth > DEEPEST_INDENT)
-        buffer_format(&layout->cell, "[%u] ", info.depth);
-    value_format(&layout->cell, value, unit, layout->ascii);
+        buffer_format(&placed->text, "[%u] ", info.depth);
+    value_format(&placed->text, *value, placed->column->unit, layout->ascii);
     if (info.flags & ROW_INLINED)
-        buffer_add_string(&layout->cell, " (inlined)");
+        buffer_add_string(&placed->text, " (inlined)");
 }
 
-static const char *cell_text(struct layout *layout, size_t row, size_t index)
+static bool is_same(const struct value *a, const struct value *b)
 {
-    const struct column *column = table_column(layout->table, index);
-    const struct value value = table_cell(layout->table, row, index);
-    buffer_clear(&layout->cell);
-    if (value.kind == VALUE_NULL && table_row(layout->table, row).flags & ROW_HEADING)
-        return "";
-    if (column->flags & COLUMN_INDENTED)
-        format_indented(layout, table_row(layout->table, row), value, column->unit);
-    else
-        value_format(&layout->cell, value, column->unit, layout->ascii);
-    return buffer_text(&layout->cell);
+    if (a->kind != b->kind)
+        return false;
+    if (a->kind == VALUE_TEXT)
+        return a->text == b->text;
+    // Reals are compared by their bits, as 0 and -0 read differently.
+    return (a->kind == VALUE_COUNT || a->kind == VALUE_REAL) && a->count == b->count;
+}
+
+static void format_cell(const struct layout *layout, struct placed_column *placed, size_t row,
+                        const struct value *value)
+{
+    if (is_same(value, &placed->formatted))
+        return;
+    const bool is_indented = placed->column->flags & COLUMN_INDENTED;
+    buffer_clear(&placed->text);
+    if (value->kind != VALUE_NULL || !(table_row(layout->table, row).flags & ROW_HEADING)) {
+        if (is_indented)
+            format_indented(layout, placed, table_row(layout->table, row), value);
+        else
+            value_format(&placed->text, *value, placed->column->unit, layout->ascii);
+    }
+    end_text(placed, is_indented ? (struct value){.kind = VALUE_NULL} : *value);
 }
 
 static bool has_value(const struct layout *layout, size_t index)
@@ -78,12 +101,14 @@ static bool has_value(const struct layout *layout, size_t index)
 
 static void place_column(struct layout *layout, size_t index)
 {
-    const enum column_unit unit = table_column(layout->table, index)->unit;
+    const struct column *column = table_column(layout->table, index);
+    const enum column_unit unit = column->unit;
     // A history or a change with nothing to draw on is not a measurement that is missing.
     if ((unit == UNIT_SERIES || unit == UNIT_POINTS) && !has_value(layout, index))
         return;
     const bool on_left = unit == UNIT_NAME || unit == UNIT_SYMBOL || unit == UNIT_SERIES;
-    vector_push(&layout->columns, (struct placed_column){.index = index, .on_left = on_left});
+    vector_push(&layout->columns,
+                (struct placed_column){.index = index, .on_left = on_left, .column = column});
 }
 
 // A column that files hold goes first, unless its figures, or others under its title, are shown.
@@ -103,37 +128,41 @@ static void place_extra_column(struct layout *layout, const char *name)
 }
 
 // Most values are no wider than an earlier one, which can be told without formatting them.
-static bool is_no_wider(struct value value, struct value measured, enum column_unit unit)
+static bool is_no_wider(const struct value *value, const struct value *measured,
+                        enum column_unit unit)
 {
-    if (value.kind != measured.kind)
+    if (value->kind != measured->kind)
         return false;
-    if (value.kind == VALUE_TEXT)
-        return value.text == measured.text;
-    if (value.kind == VALUE_COUNT)
-        return unit == UNIT_NUMBER && value.count <= measured.count;
-    return value.kind == VALUE_REAL && unit == UNIT_PERCENT && !signbit(value.real) &&
-           isfinite(measured.real) && value.real <= measured.real;
+    if (value->kind == VALUE_TEXT)
+        return value->text == measured->text;
+    if (value->kind == VALUE_COUNT)
+        return unit == UNIT_NUMBER && value->count <= measured->count;
+    return value->kind == VALUE_REAL && unit == UNIT_PERCENT && !signbit(value->real) &&
+           isfinite(measured->real) && value->real <= measured->real;
 }
 
-static void measure_cell(struct layout *layout, struct placed_column *placed, size_t row)
+static void measure_cell(const struct layout *layout, struct placed_column *placed, size_t row)
 {
-    const struct column *column = table_column(layout->table, placed->index);
+    const struct column *column = placed->column;
     const struct value value = table_cell(layout->table, row, placed->index);
-    if (!(column->flags & COLUMN_INDENTED) && is_no_wider(value, placed->measured, column->unit))
+    if (!(column->flags & COLUMN_INDENTED) && is_no_wider(&value, &placed->measured, column->unit))
         return;
-    const size_t width = text_width(cell_text(layout, row, placed->index));
-    placed->width = MAX(placed->width, MIN(width, WIDEST_PADDING));
+    format_cell(layout, placed, row, &value);
+    placed->width = MAX(placed->width, MIN(placed->text_width, WIDEST_PADDING));
     placed->measured = value;
 }
 
-// Nothing follows a last column that is aligned left, so it needs no width and is left at 0.
+// Nothing follows a last column that is aligned left, so it needs no width.
 static void measure_columns(struct layout *layout)
 {
     struct placed_column *columns = layout->columns.items;
     size_t count = layout->columns.count;
     count -= count && columns[count - 1].on_left;
-    for (size_t i = 0; i < count; i++)
-        columns[i].width = text_width(title_text(layout, columns[i].index));
+    for (size_t i = 0; i < count; i++) {
+        columns[i].is_padded = true;
+        format_title(layout, &columns[i]);
+        columns[i].width = columns[i].text_width;
+    }
     for (size_t row = 0; row < layout->row_end; row++)
         for (size_t i = 0; i < count; i++)
             if (columns[i].width < WIDEST_PADDING)
@@ -142,16 +171,14 @@ static void measure_columns(struct layout *layout)
 
 // Spaces are owed until more text follows, so no line ends in them, and a row that a long cell has
 // pushed out comes back into line as soon as it can.
-static void add_cell(struct buffer *out, const struct placed_column *column, const char *text,
-                     ptrdiff_t *owed)
+static void add_cell(struct buffer *out, const struct placed_column *column, ptrdiff_t *owed)
 {
-    const ptrdiff_t spare =
-        column->width ? (ptrdiff_t)column->width - (ptrdiff_t)text_width(text) : 0;
+    const ptrdiff_t spare = (ptrdiff_t)column->width - (ptrdiff_t)column->text_width;
     *owed += column->on_left ? 0 : spare;
-    if (*text) {
+    if (column->text.length) {
         const ptrdiff_t spaces = MAX(*owed, 0);
         add_spaces(out, (size_t)spaces + GAP_WIDTH);
-        buffer_add_string(out, text);
+        buffer_add(out, column->text.bytes, column->text.length);
         *owed -= spaces;
     } else {
         *owed += GAP_WIDTH;
@@ -200,17 +227,23 @@ void text_add_table(struct printer *printer, const struct export_view *view,
     measure_columns(&layout);
     add_caption(out, table, view->ascii);
     ptrdiff_t owed = 0;
-    for_each (column, &layout.columns)
-        add_cell(out, column, title_text(&layout, column->index), &owed);
+    for_each (column, &layout.columns) {
+        format_title(&layout, column);
+        add_cell(out, column, &owed);
+    }
     buffer_add_char(out, '\n');
     for (size_t row = 0; row < row_end; row++) {
         owed = 0;
-        for_each (column, &layout.columns)
-            add_cell(out, column, cell_text(&layout, row, column->index), &owed);
+        for_each (column, &layout.columns) {
+            const struct value value = table_cell(table, row, column->index);
+            format_cell(&layout, column, row, &value);
+            add_cell(out, column, &owed);
+        }
         buffer_add_char(out, '\n');
         printer_spill(printer);
     }
     add_footer(out, table, row_end, view->ascii);
+    for_each (column, &layout.columns)
+        buffer_free(&column->text);
     vector_free(&layout.columns);
-    buffer_free(&layout.cell);
 }

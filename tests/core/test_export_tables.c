@@ -183,6 +183,23 @@ TEST(a_csv_cell_is_never_a_formula_yet_negative_numbers_stay_numbers)
     table_free(table);
 }
 
+TEST(a_value_that_repeats_the_one_above_is_still_shown_as_its_own_row_has_it)
+{
+    make_table();
+    table_add_column(table, (struct column){"calls", "CALLS", UNIT_NUMBER,
+                                            COLUMN_ON_SCREEN | COLUMN_INDENTED, 0});
+    const struct value one = value_count(1), least = {.kind = VALUE_REAL, .count = 1};
+    table_add_row(table, (struct row_info){0}, (struct value[]){value_null(), one, one});
+    table_add_row(table, (struct row_info){.flags = ROW_INLINED},
+                  (struct value[]){value_text("a"), one, one});
+    table_add_row(table, (struct row_info){.flags = ROW_HEADING},
+                  (struct value[]){value_null(), least, one});
+    assert_contains(saved("x.txt"), "  -          1            1\n"
+                                    "  a          1  1 (inlined)\n"
+                                    "        5e-324            1\n");
+    table_free(table);
+}
+
 TEST(text_is_aligned_by_display_width_and_says_what_it_is_of)
 {
     make_table();
