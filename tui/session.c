@@ -199,6 +199,8 @@ static bool run(struct session *session, int *status, struct error *error)
         return true;
     if (!options->monitor.input) // a recording's end bounds it, and reuse is faster
         alloc_keep_resident_size_low();
+    else if (options->printing)
+        alloc_keep_page_faults_few();
     return start_monitor(session, error) &&
            (options->printing ? print(session, status, error) : show_screen(session, error));
 }

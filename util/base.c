@@ -23,6 +23,23 @@ void alloc_keep_resident_size_low(void)
 #endif
 }
 
+void alloc_keep_page_faults_few(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    enum { HEAP_STEP = 64 << 20, LARGEST_THRESHOLD = 32 << 20 };
+    mallopt(M_MMAP_THRESHOLD, LARGEST_THRESHOLD);
+    mallopt(M_TRIM_THRESHOLD, 2 * HEAP_STEP);
+    mallopt(M_TOP_PAD, HEAP_STEP);
+    mallopt(M_ARENA_MAX, 1);
+    // The heap takes its first step now, so that the advice comes before the pages are touched.
+    char *const old_end = sbrk(0);
+    void *volatile block = malloc(LARGE_BLOCK);
+    free(block);
+    char *const start = old_end - (uintptr_t)old_end % (size_t)getpagesize();
+    madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
+#endif
+}
+
 void alloc_release_free_pages(void)
 {
 #ifdef M_MMAP_THRESHOLD

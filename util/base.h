@@ -26,6 +26,8 @@ void *alloc_prefer_huge_pages(void *memory, size_t size);
 // From now on, a large table that is freed goes back to the system. Otherwise the holes that tables
 // leave as they grow and merge come to half as much again as the history itself.
 void alloc_keep_resident_size_low(void);
+// For a short run instead: the heap starts on huge pages, and keeps what is freed.
+void alloc_keep_page_faults_few(void);
 // The holes that smaller tables leave go back only through this.
 void alloc_release_free_pages(void);
 // Runs before the out-of-memory message, so that the screen can give the terminal back.
