@@ -17,7 +17,7 @@ static struct row_info describe_row(void *context, size_t index)
 struct value result_cell(struct result *result, const struct row *row, size_t column)
 {
     const struct bound_column *bound = &result->columns.items[column];
-    return bound->get((struct cell){result, row, bound->argument});
+    return bound->get(&(struct cell){result, row, bound->argument});
 }
 
 static struct value read_cell(void *context, size_t row, size_t column)

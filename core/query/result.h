@@ -69,14 +69,14 @@ struct cell {
 struct field {
     const char *name, *title;
     enum column_unit unit;
-    struct value (*get)(struct cell cell);
+    struct value (*get)(const struct cell *cell);
     unsigned needs;
     unsigned traits; // it is left out unless the result has them all
 };
 
 struct bound_column {
     struct column column;
-    struct value (*get)(struct cell cell);
+    struct value (*get)(const struct cell *cell);
     unsigned argument;
 };
 

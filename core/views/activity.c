@@ -9,13 +9,13 @@ static bool has_ratio(const struct result *result, enum ratio_kind kind)
     return result->traits & (unsigned)WITH_RATIO << kind;
 }
 
-static struct value get_ratio(struct cell cell)
+static struct value get_ratio(const struct cell *cell)
 {
-    const struct ratio_sums *sums = activity_of(cell.result, cell.row)->ratios;
-    if (!sums || !sums[cell.argument].part)
+    const struct ratio_sums *sums = activity_of(cell->result, cell->row)->ratios;
+    if (!sums || !sums[cell->argument].part)
         return value_null();
-    return value_real(ratio_of(&cell.result->facts->summary, &cell.result->ratios[cell.argument],
-                               sums[cell.argument].part, sums[cell.argument].whole));
+    return value_real(ratio_of(&cell->result->facts->summary, &cell->result->ratios[cell->argument],
+                               sums[cell->argument].part, sums[cell->argument].whole));
 }
 
 void activity_bind_ratios(struct result *result, unsigned flags)

@@ -31,24 +31,24 @@ const struct view_spec CUSTOM_VIEW = {
     .inside = VIEW_CUSTOM,
 };
 
-static struct value get_depth(struct cell cell)
+static struct value get_depth(const struct cell *cell)
 {
-    return value_count(cell.row->depth);
+    return value_count(cell->row->depth);
 }
 
-static struct value get_total_samples(struct cell cell)
+static struct value get_total_samples(const struct cell *cell)
 {
-    return value_count(cell.row->total.samples);
+    return value_count(cell->row->total.samples);
 }
 
-static struct value get_total_period(struct cell cell)
+static struct value get_total_period(const struct cell *cell)
 {
-    return value_count(cell.row->total.period);
+    return value_count(cell->row->total.period);
 }
 
-static struct value get_inlined(struct cell cell)
+static struct value get_inlined(const struct cell *cell)
 {
-    return value_bool(cell.row->flags & ROW_INLINED);
+    return value_bool(cell->row->flags & ROW_INLINED);
 }
 
 static const struct field DEPTH_FIELD = {"depth", "DEPTH", UNIT_NUMBER, get_depth, 0, 0};

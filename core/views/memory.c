@@ -3,94 +3,94 @@
 #include "core/query/peers.h"
 #include "core/views/fields.h"
 
-static struct value get_samples_share(struct cell cell)
+static struct value get_samples_share(const struct cell *cell)
 {
-    return value_percent(cell.row->sample.amount.samples, cell.result->wholes.all.samples);
+    return value_percent(cell->row->sample.amount.samples, cell->result->wholes.all.samples);
 }
 
-static struct value get_weight_share(struct cell cell)
+static struct value get_weight_share(const struct cell *cell)
 {
-    return value_percent(cell.row->sample.weight, cell.result->wholes.weight);
+    return value_percent(cell->row->sample.weight, cell->result->wholes.weight);
 }
 
-static struct value get_histogram(struct cell cell)
+static struct value get_histogram(const struct cell *cell)
 {
-    const struct latency_summary *latency = latency_of(cell.result, cell.row);
+    const struct latency_summary *latency = latency_of(cell->result, cell->row);
     return latency ? value_series(latency->histogram, LATENCY_BUCKETS) : value_null();
 }
 
-static struct value get_hitm(struct cell cell)
+static struct value get_hitm(const struct cell *cell)
 {
-    return value_count(cell.row->details->hitm);
+    return value_count(cell->row->details->hitm);
 }
 
-static struct value get_loads(struct cell cell)
+static struct value get_loads(const struct cell *cell)
 {
-    return value_count(cell.row->details->loads);
+    return value_count(cell->row->details->loads);
 }
 
-static struct value get_stores(struct cell cell)
+static struct value get_stores(const struct cell *cell)
 {
-    return value_count(cell.row->details->stores);
+    return value_count(cell->row->details->stores);
 }
 
-static struct value get_tlb_misses(struct cell cell)
+static struct value get_tlb_misses(const struct cell *cell)
 {
-    const struct details *details = cell.row->details;
+    const struct details *details = cell->row->details;
     return details->tlbs_known ? value_count(details->tlb_misses) : value_null();
 }
 
-static struct value get_mapping(struct cell cell)
+static struct value get_mapping(const struct cell *cell)
 {
-    return value_text(datum_mapping(cell.row->sample.datum));
+    return value_text(datum_mapping(cell->row->sample.datum));
 }
 
-static struct value get_data_label(struct cell cell)
+static struct value get_data_label(const struct cell *cell)
 {
-    const char *name = datum_name(cell.row->sample.datum);
-    return value_text(cell.row->flags & ROW_OTHER ? OTHER_NAME : name ? name : "[unknown]");
+    const char *name = datum_name(cell->row->sample.datum);
+    return value_text(cell->row->flags & ROW_OTHER ? OTHER_NAME : name ? name : "[unknown]");
 }
 
-static struct value get_variable_offset(struct cell cell)
+static struct value get_variable_offset(const struct cell *cell)
 {
-    const struct datum *datum = cell.row->sample.datum;
+    const struct datum *datum = cell->row->sample.datum;
     return datum->variable ? value_count(datum->owner_address - datum->variable->start)
                            : value_null();
 }
 
-static struct value get_line_offset(struct cell cell)
+static struct value get_line_offset(const struct cell *cell)
 {
-    const struct datum *datum = cell.row->sample.datum;
+    const struct datum *datum = cell->row->sample.datum;
     return datum->flags & ACCESS_HAS_ADDRESS ? value_count(datum->address % CACHE_LINE_SIZE)
                                              : value_null();
 }
 
-static struct value get_field(struct cell cell)
+static struct value get_field(const struct cell *cell)
 {
-    return value_text(datum_field(cell.row->sample.datum));
+    return value_text(datum_field(cell->row->sample.datum));
 }
 
 // The field where DWARF gives one, and otherwise the most that is known.
-static struct value get_field_label(struct cell cell)
+static struct value get_field_label(const struct cell *cell)
 {
-    const struct datum *datum = cell.row->sample.datum;
+    const struct datum *datum = cell->row->sample.datum;
     const char *field = datum_field(datum);
     const struct value offset = get_variable_offset(cell);
     if (field || offset.kind == VALUE_NULL)
         return field ? value_text(field) : get_data_label(cell);
-    return value_text(resolver_format(&cell.result->resolver, "%s+0x%llx", datum->variable->name,
+    return value_text(resolver_format(&cell->result->resolver, "%s+0x%llx", datum->variable->name,
                                       (unsigned long long)offset.count));
 }
 
-static struct value get_threads(struct cell cell)
+static struct value get_threads(const struct cell *cell)
 {
-    const struct peers *line = peers_on_line(cell.result, cell.row);
+    const struct peers *line = peers_on_line(cell->result, cell->row);
     return line ? value_count(line->threads) : value_null();
 }
 
-static struct value get_sharing(struct cell cell)
+static struct value get_sharing(const struct cell *cell)
 {
-    return value_text(peers_sharing(peers_on_line(cell.result, cell.row)));
+    return value_text(peers_sharing(peers_on_line(cell->result, cell->row)));
 }
 
 enum { NEED_LINE = NEED_SHARING | FACET_THREAD | FACET_DATUM };

@@ -6,64 +6,65 @@
 #include "core/views/headings.h"
 #include "util/real.h"
 
-static const struct thread *thread_of(struct cell cell)
+static const struct thread *thread_of(const struct cell *cell)
 {
-    return &activity_of(cell.result, cell.row)->thread;
+    return &activity_of(cell->result, cell->row)->thread;
 }
 
-static struct value get_pid(struct cell cell)
+static struct value get_pid(const struct cell *cell)
 {
-    return cell.row->key == ALL_THREADS_ID
+    return cell->row->key == ALL_THREADS_ID
                ? value_null()
-               : KEYS[KEY_PID].read(&cell.result->resolver, &cell.row->sample);
+               : KEYS[KEY_PID].read(&cell->result->resolver, &cell->row->sample);
 }
 
-static struct value get_tid(struct cell cell)
+static struct value get_tid(const struct cell *cell)
 {
-    return cell.row->flags & ROW_HEADING
+    return cell->row->flags & ROW_HEADING
                ? value_null()
-               : KEYS[KEY_TID].read(&cell.result->resolver, &cell.row->sample);
+               : KEYS[KEY_TID].read(&cell->result->resolver, &cell->row->sample);
 }
 
-static struct value share_of_window(struct cell cell, uint64_t time, enum thread_flag measured)
+static struct value share_of_window(const struct cell *cell, uint64_t time,
+                                    enum thread_flag measured)
 {
-    return thread_of(cell)->flags & measured ? value_percent(time, result_length(cell.result))
+    return thread_of(cell)->flags & measured ? value_percent(time, result_length(cell->result))
                                              : value_null();
 }
 
-static struct value get_cpu(struct cell cell)
+static struct value get_cpu(const struct cell *cell)
 {
     return share_of_window(cell, thread_of(cell)->running, THREAD_TIMED);
 }
 
-static struct value get_queued(struct cell cell)
+static struct value get_queued(const struct cell *cell)
 {
     return share_of_window(cell, thread_of(cell)->queued, THREAD_WAITS_TIMED);
 }
 
 // Summed over threads, it would only count the idle ones.
-static struct value get_blocked(struct cell cell)
+static struct value get_blocked(const struct cell *cell)
 {
-    if (cell.row->flags & ROW_HEADING)
+    if (cell->row->flags & ROW_HEADING)
         return value_null();
     return share_of_window(cell, thread_of(cell)->blocked, THREAD_WAITS_TIMED);
 }
 
-static struct value get_new(struct cell cell)
+static struct value get_new(const struct cell *cell)
 {
     return value_bool(thread_of(cell)->flags & THREAD_BORN);
 }
 
-static struct value get_exited(struct cell cell)
+static struct value get_exited(const struct cell *cell)
 {
     return value_bool(thread_of(cell)->flags & THREAD_EXITED);
 }
 
 // A full bar is one CPU, or a heading's busiest moment where that is more.
-static struct value get_history(struct cell cell)
+static struct value get_history(const struct cell *cell)
 {
-    const size_t length = cell.result->traces.intervals;
-    float *points = activity_series(cell.result, cell.row);
+    const size_t length = cell->result->traces.intervals;
+    float *points = activity_series(cell->result, cell->row);
     float peak = NAN;
     for (size_t i = 0; i < length; i++)
         peak = larger_known(peak, points[i]);
@@ -78,13 +79,13 @@ static bool is_mostly_blocked(const struct thread *thread, bool has_samples)
     return thread->flags & THREAD_WAITS_TIMED && thread->blocked > (has_samples ? 3 : 1) * awake;
 }
 
-static struct value get_doing(struct cell cell)
+static struct value get_doing(const struct cell *cell)
 {
-    struct resolver *resolver = &cell.result->resolver;
-    const struct activity *activity = activity_of(cell.result, cell.row);
-    const struct details *details = cell.row->details;
+    struct resolver *resolver = &cell->result->resolver;
+    const struct activity *activity = activity_of(cell->result, cell->row);
+    const struct details *details = cell->row->details;
     const struct waiting *wait = &activity->longest_wait;
-    if (cell.row->flags & ROW_HEADING)
+    if (cell->row->flags & ROW_HEADING)
         return value_null();
     const bool blocked = is_mostly_blocked(&activity->thread, details->hottest_period);
     if (blocked && wait->reason != WAIT_UNKNOWN)
@@ -93,7 +94,7 @@ static struct value get_doing(struct cell cell)
                                           wait->object ? wait->object : ""));
     if (!details->hottest_period)
         return value_text(blocked ? "waits" : NULL);
-    const uint64_t period = MAX(cell.row->sample.amount.period, details->hottest_period);
+    const uint64_t period = MAX(cell->row->sample.amount.period, details->hottest_period);
     return value_text(resolver_format(resolver, "%s %.0f%%", code_label(resolver, details->hottest),
                                       value_percent(details->hottest_period, period).real));
 }

@@ -58,9 +58,9 @@ const struct view_spec *view_spec_of(const struct query *query)
     return zoomed ? VIEWS[query->view].zoomed : VIEWS[query->view].spec;
 }
 
-static struct value get_key(struct cell cell)
+static struct value get_key(const struct cell *cell)
 {
-    return KEYS[cell.argument].read(&cell.result->resolver, &cell.row->sample);
+    return KEYS[cell->argument].read(&cell->result->resolver, &cell->row->sample);
 }
 
 static void bind_column(struct result *result, struct placing placing, unsigned flags)

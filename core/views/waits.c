@@ -2,32 +2,32 @@
 #include "core/query/peers.h"
 #include "core/views/fields.h"
 
-static struct value get_time_share(struct cell cell)
+static struct value get_time_share(const struct cell *cell)
 {
-    return value_percent(cell.row->sample.amount.period, result_length(cell.result));
+    return value_percent(cell->row->sample.amount.period, result_length(cell->result));
 }
 
-static struct value get_sampled(struct cell cell)
+static struct value get_sampled(const struct cell *cell)
 {
-    return value_bool(cell.row->details->sampled);
+    return value_bool(cell->row->details->sampled);
 }
 
-static struct value get_accuracy(struct cell cell)
+static struct value get_accuracy(const struct cell *cell)
 {
-    if (cell.row->sample.waiting->reason == WAIT_UNKNOWN)
+    if (cell->row->sample.waiting->reason == WAIT_UNKNOWN)
         return value_null();
-    return value_text(cell.row->details->sampled ? "sampled" : "seen");
+    return value_text(cell->row->details->sampled ? "sampled" : "seen");
 }
 
-static struct value get_waiters(struct cell cell)
+static struct value get_waiters(const struct cell *cell)
 {
-    const struct peers *object = peers_on_object(cell.result, cell.row);
+    const struct peers *object = peers_on_object(cell->result, cell->row);
     return object ? value_count(object->threads) : value_null();
 }
 
-static struct value get_reason_label(struct cell cell)
+static struct value get_reason_label(const struct cell *cell)
 {
-    const char *reason = wait_reason_name(cell.row->sample.waiting->reason);
+    const char *reason = wait_reason_name(cell->row->sample.waiting->reason);
     return value_text(reason ? reason : "[unknown]");
 }
 
