@@ -16,6 +16,7 @@ struct upkeep {
     pthread_t thread;
     struct archive archive;
     struct interval_list replaced;
+    uint64_t held_at;
     size_t bytes_before;
     atomic_bool done;
 };
@@ -39,7 +40,7 @@ static void *run_upkeep(void *context)
 {
     struct upkeep *upkeep = context;
     pthread_setname_np(pthread_self(), "pmutop-history");
-    archive_tidy(&upkeep->archive, &upkeep->replaced);
+    archive_tidy(&upkeep->archive, upkeep->held_at, &upkeep->replaced);
     upkeep->done = true;
     return NULL;
 }
@@ -61,6 +62,7 @@ static void begin_upkeep(struct history *history)
     struct upkeep *upkeep = history->upkeep = alloc_one(struct upkeep);
     struct archive *archive = &history->archive;
     upkeep->archive = *archive;
+    upkeep->held_at = history->held_at;
     upkeep->bytes_before = archive_bytes(archive);
     const size_t size = archive->intervals.count * sizeof(struct interval *);
     archive->intervals.items = memcpy(alloc_resize(NULL, 1, size), archive->intervals.items, size);
@@ -68,7 +70,7 @@ static void begin_upkeep(struct history *history)
     archive->total = NULL;
     if (thread_start(&upkeep->thread, run_upkeep, upkeep))
         return;
-    archive_tidy(&upkeep->archive, &upkeep->replaced);
+    archive_tidy(&upkeep->archive, upkeep->held_at, &upkeep->replaced);
     end_upkeep(history);
 }
 
@@ -89,8 +91,7 @@ bool history_is_busy(struct history *history)
 
 static void tidy_now(struct history *history)
 {
-    history->archive.held_at = history->held_at;
-    archive_tidy(&history->archive, NULL);
+    archive_tidy(&history->archive, history->held_at, NULL);
     if (archive_bytes(&history->archive) > history->archive.budget)
         archive_squeeze(&history->archive);
 }
@@ -99,8 +100,7 @@ void history_tidy(struct history *history)
 {
     if (history_is_busy(history))
         return;
-    history->archive.held_at = history->held_at;
-    const size_t work = archive_work_due(&history->archive);
+    const size_t work = archive_work_due(&history->archive, history->held_at);
     if ((history->work_since_release += work) > RELEASE_BYTES) {
         history->work_since_release = 0;
         alloc_release_free_pages();

@@ -32,29 +32,17 @@ struct interval *interval_create_after(struct interval *last)
     return interval;
 }
 
-#define COPY_TABLE(table)                                                               \
-    do {                                                                                \
-        const size_t size = from->table.count * sizeof *from->table.items;              \
-        copy->table.items =                                                             \
-            size ? memcpy(alloc_resize(NULL, 1, size), from->table.items, size) : NULL; \
-        copy->table.count = copy->table.raw.capacity = from->table.count;               \
-    } while (0)
-
 struct interval *interval_copy(const struct interval *from)
 {
     struct interval *copy = interval_create();
-    copy->summary = from->summary;
+    const uint64_t serial = copy->serial;
+    *copy = *from;
+    copy->serial = serial;
+    copy->text_storage = (struct arena){0};
     copy->summary.events = (struct summary){0}.events;
     for_each (reading, &from->summary.events)
         vector_push(&copy->summary.events, *reading);
-    COPY_TABLE(threads);
-    COPY_TABLE(images);
-    COPY_TABLE(frames);
-    COPY_TABLE(nodes);
-    COPY_TABLE(accesses);
-    COPY_TABLE(waits);
-    COPY_TABLE(texts);
-    COPY_TABLE(entries);
+    FOR_EACH_TABLE(hashmap_unshare, copy);
     for_each (image, &copy->images)
         module_retain(image->key.module);
     for_each (text, &copy->texts)

@@ -58,7 +58,7 @@ static struct value keep_value(struct table *table, struct value value)
         value.text = table_keep_text(table, value.text);
     if (value.kind == VALUE_SERIES && value.series.length) {
         const size_t size = value.series.length * sizeof(float);
-        value.series.points = memcpy(arena_alloc(&table->storage, size), value.series.points, size);
+        value.series.points = arena_copy(&table->storage, value.series.points, size);
     }
     return value;
 }

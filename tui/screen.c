@@ -144,9 +144,10 @@ static void draw_if_due(struct screen *screen, struct pace *pace)
     const uint64_t cpu_before = clock_read(CLOCK_THREAD_CPUTIME_ID);
     if (due)
         bring_up_to_date(screen, pace, now);
-    if (pace->frame_wanted && screen_is_far_behind(screen))
+    const bool is_slow = screen_is_far_behind(screen);
+    if (pace->frame_wanted && is_slow)
         draw(screen, true);
-    pace->frame_wanted = !screen_catch_up(screen);
+    pace->frame_wanted = !screen_catch_up(screen, is_slow);
     if (!pace->frame_wanted) {
         controls_settle_filter(screen);
         draw(screen, false);

@@ -113,6 +113,13 @@ void hashmap_compact_raw(struct hashmap *map, size_t item_size)
     }
 }
 
+void hashmap_unshare_raw(struct hashmap *map, size_t item_size)
+{
+    const size_t size = map->count * item_size;
+    void *items = size ? memcpy(alloc_resize(NULL, 1, size), map->items, size) : NULL;
+    *map = (struct hashmap){.items = items, .count = map->count, .capacity = map->count};
+}
+
 void hashmap_succeed_raw(struct hashmap *map, struct hashmap *last, size_t item_size)
 {
     // An index that is mostly empty is left behind, so that one burst does not last for ever.

@@ -70,6 +70,8 @@ enum { HASHMAP_BATCH = 32 }; // the most keys that it takes
 // Drops the index and the spare room. The items stay; a later put rebuilds the index, and until
 // then find sees nothing.
 #define hashmap_compact(map) hashmap_compact_raw(&(map)->raw, sizeof *(map)->items)
+// Gives a plain copy of a table its own items, as if after a compact.
+#define hashmap_unshare(map) hashmap_unshare_raw(&(map)->raw, sizeof *(map)->items)
 #define hashmap_bytes(map)                        \
     ((map)->raw.capacity * sizeof *(map)->items + \
      (map)->raw.slot_count * sizeof(struct hashmap_slot))
@@ -81,6 +83,7 @@ void hashmap_reserve_raw(struct hashmap *map, size_t count, size_t key_size, siz
 void hashmap_succeed_raw(struct hashmap *map, struct hashmap *last, size_t item_size);
 bool hashmap_remove_raw(struct hashmap *map, const void *key, size_t key_size, size_t item_size);
 void hashmap_compact_raw(struct hashmap *map, size_t item_size);
+void hashmap_unshare_raw(struct hashmap *map, size_t item_size);
 void hashmap_clear_raw(struct hashmap *map);
 void hashmap_free_raw(struct hashmap *map);
 

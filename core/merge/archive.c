@@ -17,7 +17,7 @@ void archive_clear(struct archive *archive)
         interval_free(*interval);
     vector_free(&archive->intervals);
     interval_free(archive->total);
-    *archive = (struct archive){.budget = archive->budget, .held_at = UINT64_MAX};
+    *archive = (struct archive){.budget = archive->budget};
 }
 
 static struct interval *newest_of(const struct archive *archive)
@@ -94,10 +94,10 @@ static void total_next(struct archive *archive)
         interval_fold(archive->total, archive->budget / 4);
 }
 
-static bool total_is_behind(const struct archive *archive)
+static bool total_is_behind(const struct archive *archive, uint64_t held_at)
 {
     return archive->totalled + 1 < archive->intervals.count &&
-           !(archive->total && archive->total->summary.end == archive->held_at);
+           !(archive->total && archive->total->summary.end == held_at);
 }
 
 static struct interval *merged(struct interval *older, struct interval *newer,
@@ -166,11 +166,11 @@ static bool lacks_room(const struct archive *archive)
     return archive_bytes(archive) > room && archive->intervals.count > 2;
 }
 
-size_t archive_work_due(const struct archive *archive)
+size_t archive_work_due(const struct archive *archive, uint64_t held_at)
 {
     size_t bytes = 0;
-    for (size_t i = archive->totalled; total_is_behind(archive) && i + 1 < archive->intervals.count;
-         i++)
+    for (size_t i = archive->totalled;
+         total_is_behind(archive, held_at) && i + 1 < archive->intervals.count; i++)
         bytes += interval_bytes(archive->intervals.items[i]);
     if (bytes && bytes + bytes_of(archive->total) > total_limit(archive))
         bytes += bytes_of(archive->total);
@@ -181,9 +181,9 @@ size_t archive_work_due(const struct archive *archive)
     return bytes;
 }
 
-void archive_tidy(struct archive *archive, struct interval_list *replaced)
+void archive_tidy(struct archive *archive, uint64_t held_at, struct interval_list *replaced)
 {
-    while (total_is_behind(archive))
+    while (total_is_behind(archive, held_at))
         total_next(archive);
     while (lacks_room(archive))
         merge_pair(archive, pair_to_merge(archive), replaced);

@@ -35,11 +35,17 @@ static uint32_t transfer_image(struct transfer *transfer, uint32_t image)
     return transfer->images[image] - 1;
 }
 
+static struct frame_key frame_key_of(struct transfer *transfer, size_t frame)
+{
+    struct frame_key key = transfer->from->frames.items[frame].key;
+    key.image = transfer_image(transfer, key.image);
+    return key;
+}
+
 uint32_t transfer_frame(struct transfer *transfer, uint32_t frame)
 {
     if (!transfer->frames[frame]) {
-        struct frame_key key = transfer->from->frames.items[frame].key;
-        key.image = transfer_image(transfer, key.image);
+        const struct frame_key key = frame_key_of(transfer, frame);
         transfer->frames[frame] = hashmap_intern(&transfer->into->frames, &key) + 1;
     }
     return transfer->frames[frame] - 1;
@@ -51,10 +57,8 @@ void transfer_all_frames(struct transfer *transfer)
     for (size_t first = 0; first < from->frames.count; first += HASHMAP_BATCH) {
         const size_t count = MIN(from->frames.count - first, HASHMAP_BATCH);
         struct frame_key keys[HASHMAP_BATCH];
-        for (size_t i = 0; i < count; i++) {
-            keys[i] = from->frames.items[first + i].key;
-            keys[i].image = transfer_image(transfer, keys[i].image);
-        }
+        for (size_t i = 0; i < count; i++)
+            keys[i] = frame_key_of(transfer, first + i);
         hashmap_fetch(&transfer->into->frames, keys, count);
         for (size_t i = 0; i < count; i++)
             transfer->frames[first + i] = hashmap_intern(&transfer->into->frames, &keys[i]) + 1;

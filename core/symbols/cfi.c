@@ -107,7 +107,7 @@ static bool keep_expression(struct cfi *cfi, const Dwarf_Op *steps, size_t count
     if (!count || count > STEP_LIMIT)
         return false;
     const size_t size = count * sizeof *steps;
-    recovery->steps = memcpy(arena_alloc(&cfi->storage, size), steps, size);
+    recovery->steps = arena_copy(&cfi->storage, steps, size);
     recovery->step_count = (uint16_t)count;
     return true;
 }
@@ -179,7 +179,7 @@ static const struct frame_rule *make_rule(struct cfi *cfi, uint64_t address)
     const uint64_t content = hash_bytes(rule, size);
     struct cached_rule *shared = hashmap_put(&cfi->by_content, &content);
     if (!shared->rule)
-        shared->rule = memcpy(arena_alloc(&cfi->storage, size), rule, size);
+        shared->rule = arena_copy(&cfi->storage, rule, size);
     return shared->rule;
 }
 

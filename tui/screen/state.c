@@ -126,10 +126,9 @@ static bool key_has_come(void *display)
     return display_has_input(display, 0);
 }
 
-bool screen_catch_up(struct screen *screen)
+bool screen_catch_up(struct screen *screen, bool is_slow)
 {
     struct interruption key = {key_has_come, screen->display, false};
-    const bool is_slow = screen_is_far_behind(screen);
     while (is_slow && screen->timeline.span == SPAN_ALL &&
            history_is_busy(screen->timeline.history))
         if (display_has_input(screen->display, 2))

@@ -78,8 +78,8 @@ struct screen {
 // The pane's table, queried again only if a key has changed something that it depends on. It is
 // good until the next call for that pane, or to screen_catch_up.
 const struct table *screen_table(struct screen *screen, enum pane pane);
-// Brings both tables up to date. Where that is slow, it gives up when a key comes, and says false.
-bool screen_catch_up(struct screen *screen);
+// Brings both tables up to date. With `is_slow`, it gives up when a key comes, and says false.
+bool screen_catch_up(struct screen *screen, bool is_slow);
 bool screen_is_behind(const struct screen *screen, enum pane pane);
 // Whether bringing the tables up to date would keep a key waiting noticeably.
 bool screen_is_far_behind(const struct screen *screen);
