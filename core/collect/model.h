@@ -72,6 +72,7 @@ struct task {
     uint64_t off_cpu_chain_time;
     // Of its blocked time in the open interval, and the part that turned out to be queueing.
     uint64_t blocked, blocked_in_queue;
+    uint32_t first_pending; // one past an index into the pending waits; or 0
 };
 
 struct task_entry {
@@ -132,6 +133,8 @@ struct pending_wait {
     } key;
     uint64_t time, ended;
     uint32_t short_sightings;
+    uint32_t next; // one past the index of another of the task's; or 0
+    bool is_first;
 };
 
 struct collector {

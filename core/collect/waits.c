@@ -7,6 +7,8 @@
 // The off-cpu sample and the switch record are written a moment apart.
 #define SAME_SWITCH NS_PER_MS
 
+enum { UNHASHED_WAITS = 4 };
+
 size_t waits_event(const struct collector *collector)
 {
     const struct event_infos *events = collector->events;
@@ -114,6 +116,35 @@ void waits_add_queued(struct collector *collector, struct task *task, uint64_t t
     add_entry(collector, place, time, ends);
 }
 
+// Most tasks have only a few, which are found in their list and are not hashed.
+static struct pending_wait *put_pending(struct collector *collector, struct task *task,
+                                        const struct pending_key *key)
+{
+    uint32_t last = 0;
+    size_t listed = 0;
+    for (uint32_t at = task->first_pending; at && listed < UNHASHED_WAITS; listed++) {
+        struct pending_wait *pending = &collector->pending_waits.items[at - 1];
+        if (memcmp(&pending->key, key, sizeof *key) == 0)
+            return pending;
+        last = at;
+        at = pending->next;
+    }
+    const uint32_t count = (uint32_t)collector->pending_waits.count;
+    uint32_t index = count;
+    if (listed < UNHASHED_WAITS)
+        hashmap_append(&collector->pending_waits, key);
+    else
+        index = hashmap_intern(&collector->pending_waits, key);
+    struct pending_wait *all = collector->pending_waits.items;
+    if (index == count) {
+        uint32_t *link = last ? &all[last - 1].next : &task->first_pending;
+        all[index].next = *link;
+        all[index].is_first = !last;
+        *link = index + 1;
+    }
+    return &all[index];
+}
+
 void waits_add_blocked(struct collector *collector, struct task *task, uint64_t time, bool ends)
 {
     if (waits_event(collector) == SIZE_MAX)
@@ -127,7 +158,7 @@ void waits_add_blocked(struct collector *collector, struct task *task, uint64_t 
         key.wait = add_sighted_wait(collector, task);
         key.stack = key.stack == NO_INDEX ? add_sighted_place(collector, task) : key.stack;
     }
-    struct pending_wait *pending = hashmap_put(&collector->pending_waits, &key);
+    struct pending_wait *pending = put_pending(collector, task, &key);
     pending->time += time;
     pending->ended += ends;
     pending->short_sightings +=
@@ -213,24 +244,23 @@ static void settle_thread(struct collector *collector, const struct pending_wait
     }
 }
 
-static int compare_tids(const void *a, const void *b)
-{
-    const struct pending_wait *left = a, *right = b;
-    return COMPARE(left->key.tid, right->key.tid);
-}
-
 void waits_settle(struct collector *collector)
 {
-    // Sorting spoils the table's index, which is cleared below.
-    vector_sort(&collector->pending_waits, compare_tids);
     const struct pending_wait *all = collector->pending_waits.items;
     const size_t count = waits_event(collector) == SIZE_MAX ? 0 : collector->pending_waits.count;
-    for (size_t first = 0, past = 0; first < count; first = past) {
-        while (past < count && all[past].key.tid == all[first].key.tid)
-            past++;
-        settle_thread(collector, all + first, all + past);
+    VECTOR(struct pending_wait) of_task = {0};
+    for (uint32_t first = 0; first < count; first++) {
+        if (!all[first].is_first)
+            continue;
+        of_task.count = 0;
+        for (uint32_t at = first + 1; at; at = all[at - 1].next)
+            vector_push(&of_task, all[at - 1]);
+        settle_thread(collector, of_task.items, of_task.items + of_task.count);
     }
+    vector_free(&of_task);
     hashmap_clear(&collector->pending_waits);
-    for_each (entry, &collector->tasks)
+    for_each (entry, &collector->tasks) {
         entry->task->blocked = entry->task->blocked_in_queue = 0;
+        entry->task->first_pending = 0;
+    }
 }
