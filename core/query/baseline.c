@@ -3,18 +3,33 @@
 #include "core/merge.h"
 
 struct baseline {
-    struct interval *interval;
+    struct interval *copied; // or NULL
+    struct interval *merged;
     struct window window;
 };
+
+// A running total would take long to merge, and would come out no smaller.
+static bool is_mostly_first(const struct window *window)
+{
+    size_t bytes = 0;
+    for_each (interval, &window->intervals)
+        bytes += interval_bytes(*interval);
+    return bytes && interval_bytes(window->intervals.items[0]) > bytes / 2;
+}
 
 struct baseline *baseline_create(const struct window *window)
 {
     struct baseline *baseline = alloc_one(struct baseline);
-    baseline->interval = interval_create();
-    for_each (interval, &window->intervals)
-        interval_merge(baseline->interval, *interval);
-    interval_seal(baseline->interval);
-    window_of_interval(baseline->interval, &baseline->window);
+    if (is_mostly_first(window)) {
+        baseline->copied = interval_copy(window->intervals.items[0]);
+        vector_push(&baseline->window.intervals, baseline->copied);
+    }
+    baseline->merged = interval_create();
+    for (size_t i = baseline->window.intervals.count; i < window->intervals.count; i++)
+        interval_merge(baseline->merged, window->intervals.items[i]);
+    interval_seal(baseline->merged);
+    vector_push(&baseline->window.intervals, baseline->merged);
+    summary_merge(&baseline->window.summary, &window->summary);
     return baseline;
 }
 
@@ -23,7 +38,8 @@ void baseline_free(struct baseline *baseline)
     if (!baseline)
         return;
     window_free(&baseline->window);
-    interval_free(baseline->interval);
+    interval_free(baseline->copied);
+    interval_free(baseline->merged);
     free(baseline);
 }
 

@@ -7,9 +7,8 @@ struct digest *digests_find(struct digests *digests, const struct interval *inte
     return hashmap_put(&digests->of_interval, &interval->serial);
 }
 
-void digests_uproot(struct digests *digests, struct digest *digest)
+void digest_uproot(struct digest *digest)
 {
-    digests->uprooted += digest->planted.count;
     vector_free(&digest->planted);
     vector_free(&digest->called);
 }
@@ -17,9 +16,8 @@ void digests_uproot(struct digests *digests, struct digest *digest)
 static void fell_tree(struct digests *digests)
 {
     for_each (digest, &digests->of_interval)
-        digests_uproot(digests, digest);
+        digest_uproot(digest);
     call_tree_free(&digests->tree);
-    digests->uprooted = 0;
 }
 
 static void mark_window(const struct digests *digests, const struct window *window, bool *wanted)
@@ -45,12 +43,12 @@ void digests_narrow(struct digests *digests, const struct query_input *input)
             planted += digest->planted.count;
             continue;
         }
-        digests_uproot(digests, digest);
+        digest_uproot(digest);
         condensed_free(&digest->condensed);
         hashmap_remove(&digests->of_interval, &serial);
     }
-    // Every query goes through the whole tree, so most of it must be of use.
-    if (digests->uprooted > planted)
+    // Every query goes through the whole tree, so it must not be much more than the entries need.
+    if (digests->tree.paths.count >= planted + planted / 2)
         fell_tree(digests);
 }
 

@@ -23,12 +23,12 @@ struct digest {
 struct digests {
     HASHMAP(struct digest) of_interval;
     struct call_tree tree;
-    size_t uprooted; // entries that are no longer planted, but may have left paths
 };
 
 // Good until the next call.
 struct digest *digests_find(struct digests *digests, const struct interval *interval);
-void digests_uproot(struct digests *digests, struct digest *digest);
+// Its paths stay in the tree.
+void digest_uproot(struct digest *digest);
 // Forgets the intervals that are not the input's.
 void digests_narrow(struct digests *digests, const struct query_input *input);
 void digests_free(struct digests *digests);

@@ -164,10 +164,9 @@ static bool has_same_names(struct places *places, const struct digest *digest)
 
 static void enter_interval(struct planter *planter, const struct interval *interval)
 {
-    struct digests *digests = &planter->places->book->digests;
-    struct digest *digest = digests_find(digests, interval);
+    struct digest *digest = digests_find(&planter->places->book->digests, interval);
     if (!has_same_names(planter->places, digest))
-        digests_uproot(digests, digest);
+        digest_uproot(digest);
     vector_extend(&digest->planted, interval->entries.count);
     vector_extend(&digest->called, interval->frames.count);
     planter->interval = interval;

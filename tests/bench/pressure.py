@@ -16,6 +16,8 @@ VIEWS, WINDOWS = 9, 4
 UP, DOWN, RIGHT = "\x1bOA", "\x1bOB", "\x1bOC"
 # Each changes the screen, and together they leave it as it was.
 KEYS_IN_EACH_VIEW = (DOWN, UP, ">", "<", "K", "K", RIGHT)
+# A baseline, a filter and a zoom, each undone.
+OTHER_KEYS = ("b", "B", "/", "l", "e", "\x15", "\r", "\t", "\r", "\x7f", "\t")
 
 
 def loss(rig: Rig) -> Iterator[Figure]:
@@ -103,6 +105,12 @@ def keys(rig: Rig) -> Iterator[Figure]:
             # A large query answers in two frames. Frozen, no new interval is taken for the second.
             press(screen, "f")
             yield from latencies("finished frame", [press(screen, key)[1] for key in tour])
+            yield from latencies("finished frame, other keys",
+                                 [press(screen, key)[1] for key in OTHER_KEYS * 3])
+            windows = [press(screen, "w")[1] for _ in range(WINDOWS * 3)]
+            yield Figure("finished frame on coming to the whole run", "ms",
+                         median(windows[WINDOWS - 1::WINDOWS]), at_most=30)
+            yield Figure("  and to the last 30 s", "ms", median(windows[WINDOWS - 2::WINDOWS]))
 
 
 def slowdown(rig: Rig) -> Iterator[Figure]:
