@@ -124,6 +124,8 @@ static size_t fold_once(struct interval *interval, size_t quota, double share, b
 
     struct interval *folded = interval_create();
     summary_merge(&folded->summary, &interval->summary);
+    notes_add(&folded->summary.notes, "the lightest detail is folded away, some into " OTHER_NAME
+                                      " rows; a larger --history keeps more");
     folded->provisional = interval->provisional;
     if (sealed) // or the room would count against it
         interval_reserve(folded, interval, MIN(1.25 * share, 1));

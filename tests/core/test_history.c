@@ -146,7 +146,11 @@ TEST(heavy_hitters_and_contended_lines_survive_a_fold)
     interval_seal(interval);
     const struct query functions = {.view = VIEW_FUNCTIONS, .sort = "symbol", .search = "f"};
     const char *flat = sketch_rows(&functions, interval, "symbol samples period");
+    interval_fold(interval, interval_bytes(interval));
+    ck_assert_uint_eq(interval->summary.notes.count, 0);
     interval_fold(interval, interval_bytes(interval) / 20);
+    ck_assert_uint_eq(interval->summary.notes.count, 1);
+    ck_assert_ptr_nonnull(strstr(interval->summary.notes.items[0], "--history"));
 
     ck_assert_str_eq(sketch_rows(&functions, interval, "symbol samples period"), flat);
     assert_rows(&((struct query){.view = VIEW_FLAME, .search = "hot"}), interval, "symbol period",
