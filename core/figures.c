@@ -39,7 +39,8 @@ struct event_figures event_figures(const struct summary *summary, size_t event)
     const struct reading *reading = &summary->events.items[event];
     const struct event_count *total = &reading->total;
     struct event_figures figures = {.state = reading->info.state, .reason = reading->info.reason};
-    figures.rate = figures.time_enabled = figures.time_running = figures.running_pct = NAN;
+    figures.rate = figures.time_on = NAN;
+    figures.time_enabled = figures.time_running = figures.running_pct = NAN;
     if (!reading->counted || (figures.state != EVENT_ON && !total->enabled && !total->count))
         return figures;
     add_times(&figures, total);
@@ -56,8 +57,11 @@ struct event_figures event_figures(const struct summary *summary, size_t event)
     const double value = (double)figures.scaled.count * scale;
     // A double would round a count above 2^53.
     figures.value = scale == 1 ? figures.scaled : value_real(value);
-    if (summary->end > summary->start)
-        figures.rate = value / clock_seconds(summary->end - summary->start);
+    const uint64_t length = summary->end - summary->start;
+    if (length > reading->time_off) {
+        figures.time_on = clock_seconds(length - reading->time_off);
+        figures.rate = value / figures.time_on;
+    }
     return figures;
 }
 

@@ -134,6 +134,7 @@ struct reading {
     uint64_t samples;       // sample records
     bool counted;           // `total` was read; otherwise it is unknown, not zero
     struct event_count total;
+    uint64_t time_off; // the part of the interval in which it was off, or not yet added
 };
 
 // The part of an interval that is cheap to sum over a window.

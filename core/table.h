@@ -84,6 +84,7 @@ struct event_figures {
     const char *reason;
     struct value count, scaled; // whole numbers, or null
     struct value value;         // `scaled` in the event's unit: still whole where its scale is 1
+    double time_on;             // the seconds of the window that `rate` is over
     double rate, time_enabled, time_running, running_pct;
 };
 

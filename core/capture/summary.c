@@ -13,6 +13,8 @@ static const size_t flag_offsets[] = {
     offsetof(struct reading, info.has_stacks),  offsetof(struct reading, info.removed),
 };
 
+enum { HAS_TIME_OFF = 1 << COUNT_OF(flag_offsets) };
+
 void run_encode(struct encoder *encoder, const struct run *run)
 {
     encode_number(encoder, run->began_at);
@@ -37,7 +39,7 @@ void run_decode(struct decoder *decoder, struct run *run)
 
 static void encode_reading(struct encoder *encoder, const struct reading *reading)
 {
-    uint64_t flags = 0, scale;
+    uint64_t flags = reading->time_off ? HAS_TIME_OFF : 0, scale;
     for (size_t i = 0; i < COUNT_OF(flag_offsets); i++)
         flags |= (uint64_t)((const bool *)reading)[flag_offsets[i]] << i;
     memcpy(&scale, &reading->info.scale, sizeof scale);
@@ -52,6 +54,8 @@ static void encode_reading(struct encoder *encoder, const struct reading *readin
     encode_number(encoder, reading->total.count);
     encode_number(encoder, reading->total.enabled);
     encode_number(encoder, reading->total.running);
+    if (reading->time_off)
+        encode_number(encoder, reading->time_off);
 }
 
 static struct reading decode_reading(struct decoder *decoder)
@@ -64,13 +68,15 @@ static struct reading decode_reading(struct decoder *decoder)
     decoder_require(decoder, isfinite(reading.info.scale));
     reading.info.kind = (enum event_kind)decode_at_most(decoder, EVENT_OFF_CPU);
     reading.info.state = (enum event_state)decode_at_most(decoder, EVENT_UNAVAILABLE);
-    const uint64_t flags = decode_at_most(decoder, (1U << COUNT_OF(flag_offsets)) - 1);
+    const uint64_t flags = decode_at_most(decoder, 2 * HAS_TIME_OFF - 1);
     for (size_t i = 0; i < COUNT_OF(flag_offsets); i++)
         ((bool *)&reading)[flag_offsets[i]] = flags >> i & 1;
     reading.samples = decode_number(decoder);
     reading.total.count = decode_number(decoder);
     reading.total.enabled = decode_number(decoder);
     reading.total.running = decode_number(decoder);
+    if (flags & HAS_TIME_OFF)
+        reading.time_off = decode_number(decoder);
     return reading;
 }
 

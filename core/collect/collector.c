@@ -115,6 +115,17 @@ static void count_waits(struct collector *collector)
             reading->total.count += entry->period;
 }
 
+// An interval is cut whenever an event is turned on or off.
+static void describe_events(struct collector *collector)
+{
+    for (size_t i = 0; i < collector->events->count; i++) {
+        struct reading *reading = collector_reading(collector, i);
+        reading->info = collector->events->items[i];
+        if (reading->info.state != EVENT_ON && !reading->total.enabled && !reading->total.count)
+            reading->time_off = collector->now - collector->start;
+    }
+}
+
 struct interval *collector_cut(struct collector *collector, uint64_t time)
 {
     collector->now = MAX(collector->now, time);
@@ -123,8 +134,7 @@ struct interval *collector_cut(struct collector *collector, uint64_t time)
         scheduler_credit(collector, entry->task);
     waits_settle(collector);
     count_waits(collector);
-    for (size_t i = 0; i < collector->events->count; i++)
-        collector_reading(collector, i)->info = collector->events->items[i];
+    describe_events(collector);
     tasks_sweep(collector, collector->now - MIN(AFTERLIFE, collector->now));
 
     struct interval *cut = collector->open;

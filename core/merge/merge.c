@@ -10,6 +10,7 @@ static void reading_merge(struct reading *into, const struct reading *later)
     into->info.has_weight |= earlier.has_weight;
     into->info.has_stacks |= earlier.has_stacks;
     into->samples += later->samples;
+    into->time_off += later->time_off;
     if (!later->counted)
         return;
     into->counted = true;
@@ -20,6 +21,7 @@ static void reading_merge(struct reading *into, const struct reading *later)
 
 void summary_merge(struct summary *into, const struct summary *later)
 {
+    const uint64_t earlier_length = into->end - into->start;
     if (!into->start && !into->end && !into->events.count)
         into->start = later->start;
     into->end = later->end;
@@ -28,7 +30,7 @@ void summary_merge(struct summary *into, const struct summary *later)
     into->throttled += later->throttled;
     into->exited = later->exited;
     while (into->events.count < later->events.count)
-        vector_push(&into->events, (struct reading){0});
+        vector_push(&into->events, (struct reading){.time_off = earlier_length});
     for (size_t i = 0; i < later->events.count; i++)
         reading_merge(&into->events.items[i], &later->events.items[i]);
     notes_merge(&into->notes, &later->notes);

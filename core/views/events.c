@@ -3,6 +3,7 @@
 #include "core/query/order.h"
 #include "core/query/sort.h"
 #include "util/buffer.h"
+#include "util/clock.h"
 #include "util/real.h"
 
 enum fact {
@@ -113,11 +114,9 @@ static bool counts_time(const struct event_info *info)
 static void derive(struct event_row *row, const struct summary *summary, struct buffer *words)
 {
     const struct event_info *info = &summary->events.items[row->event].info;
-    if (counts_time(info) && row->facts[FACT_SCALED].kind != VALUE_NULL &&
-        summary->end > summary->start)
-        buffer_format(words, "%.2f %s",
-                      (double)row->facts[FACT_SCALED].count /
-                          (double)(summary->end - summary->start),
+    const struct event_figures figures = event_figures(summary, row->event);
+    if (counts_time(info) && !isnan(figures.time_on))
+        buffer_format(words, "%.2f %s", clock_seconds(figures.scaled.count) / figures.time_on,
                       info->kind == EVENT_CLOCK ? "CPUs" : "threads waiting");
     for (enum ratio_kind kind = 0; kind < RATIO_COUNT; kind++) {
         struct ratio ratio;

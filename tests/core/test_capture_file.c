@@ -34,7 +34,7 @@ static struct interval *filled_interval(struct module *module, uint64_t number)
     const struct event_info info = {intern("cycles"), intern("why"),     intern("MiB"),     0.25,
                                     EVENT_MEMORY,     EVENT_NOT_COUNTED, .has_weight = true};
     vector_push(&interval->summary.events, (struct reading){.info.name = intern("first")});
-    vector_push(&interval->summary.events, (struct reading){info, 5, true, {UINT64_MAX, 2, 1}});
+    vector_push(&interval->summary.events, (struct reading){info, 5, true, {UINT64_MAX, 2, 1}, 3});
     const struct thread thread = {
         {-1, THREAD_OTHER_ID, "fifteen-letters"}, 1, 2, 3, 4, THREAD_OTHER};
     *hashmap_put(&interval->threads, &thread.key) = thread;
@@ -137,6 +137,7 @@ static void assert_same_summary(const struct summary *a, const struct summary *b
     ck_assert(x->info.kind == y->info.kind && x->info.state == y->info.state);
     ck_assert(x->info.has_weight && !x->info.has_stacks && x->counted && x->samples == y->samples);
     ck_assert_mem_eq(&x->total, &y->total, sizeof x->total);
+    ck_assert_uint_eq(x->time_off, y->time_off);
 }
 
 TEST(intervals_come_back_as_they_were)

@@ -125,8 +125,7 @@ static void add_figures(struct chip *chip, const struct summary *summary, size_t
         value_format(&text, samples, UNIT_NUMBER, true);
         buffer_add_string(&text, " samples");
     } else if (!isnan(figures.rate) && reading->info.kind == EVENT_CLOCK) {
-        const double seconds = clock_seconds(summary->end - summary->start);
-        buffer_format(&text, "%.2f CPUs", (double)figures.scaled.count / 1e9 / seconds);
+        buffer_format(&text, "%.2f CPUs", (double)figures.scaled.count / 1e9 / figures.time_on);
     } else {
         value_format(&text, (struct value){VALUE_REAL, .real = figures.rate}, UNIT_RATE, true);
         if (reading->info.unit && !isnan(figures.rate)) {
