@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import cost
+import guest
 import pressure
 from cost import KERNEL_ROW, SPIN, SideBySide
 from report import HEADING, Figure
@@ -40,6 +41,7 @@ CASES = {
     "keys": Case("Keys, with a full history on the longest window", pressure.keys),
     "slowdown": Case("The target's speed, beside perf record --switch-events", pressure.slowdown),
     "threads": Case("Ten times the threads", cost.many_threads),
+    "cpus": Case("Start-up in a guest with 32 CPUs", guest.start_up, by_default=False),
     "full": Case("node with -g, after 7 minutes", cost.full_history, by_default=False),
     "soak": Case("2,000 new threads a second, -g", pressure.soak, by_default=False),
 }
