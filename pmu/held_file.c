@@ -17,11 +17,12 @@ static bool read_start(int fd, char *text, size_t size)
     return got >= 0;
 }
 
-// Most descriptors are left for events that the user may add.
+// Most descriptors are left for the events of new threads and CPUs.
 static bool has_room(int fd)
 {
     struct rlimit limit;
-    return open_count <= MOST_HELD_FILES && getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 &&
+           open_count <= MIN(MOST_HELD_FILES, limit.rlim_cur / 8) &&
            (rlim_t)fd < limit.rlim_cur / 2;
 }
 

@@ -44,6 +44,12 @@ static void leave_process(struct collector *collector, struct process *process)
     free(process);
 }
 
+static void close_files(struct task *task)
+{
+    held_file_close(&task->syscall_file);
+    held_file_close(&task->schedstat_file);
+}
+
 static void remove_task(struct collector *collector, struct task *task)
 {
     scheduler_end(collector, task);
@@ -52,8 +58,7 @@ static void remove_task(struct collector *collector, struct task *task)
     vector_free(&task->off_cpu_chain.words);
     vector_free(&task->sighted_chain.words);
     free(task->sighting.text);
-    held_file_close(&task->syscall_file);
-    held_file_close(&task->schedstat_file);
+    close_files(task);
     *tasks_recent(collector, task->tid) = NULL;
     free(task);
 }
@@ -243,6 +248,12 @@ void tasks_sweep(struct collector *collector, uint64_t time)
         if (task->state == TASK_EXITED && task->entered_at < time)
             remove_task(collector, task);
     }
+}
+
+void tasks_close_files(struct collector *collector)
+{
+    for_each (entry, &collector->tasks)
+        close_files(entry->task);
 }
 
 void tasks_free(struct collector *collector)

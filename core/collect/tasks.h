@@ -16,6 +16,8 @@ void tasks_on_comm(struct collector *collector, const struct record *comm);
 void tasks_on_mmap(struct collector *collector, const struct record *record);
 // Drops the tasks that exited before `time`.
 void tasks_sweep(struct collector *collector, uint64_t time);
+// Gives back the descriptors that are held only to save time.
+void tasks_close_files(struct collector *collector);
 void tasks_free(struct collector *collector);
 
 static inline struct task **tasks_recent(struct collector *collector, int32_t tid)

@@ -76,6 +76,7 @@ static void obey_orders(struct live_feed *live)
 {
     for (struct order order; mailbox_next_order(live->mailbox, &order);) {
         cut_now(live); // what was gathered so far keeps the states that it was gathered under
+        tasks_close_files(live->collector); // an event may need their descriptors
         if (order.kind == ORDER_TOGGLE)
             session_toggle_event(live->session, order.event);
         else if (order.kind == ORDER_REMOVE)

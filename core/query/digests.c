@@ -11,6 +11,7 @@ void digest_uproot(struct digest *digest)
 {
     vector_free(&digest->planted);
     vector_free(&digest->called);
+    digest->has_bare_entry = false;
 }
 
 static void fell_tree(struct digests *digests)

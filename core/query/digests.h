@@ -16,6 +16,7 @@ struct digest {
     uint64_t key;                    // the interval's serial
     VECTOR(uint32_t) planted;        // by entry: its node in the call tree, or CALL_ROOT
     VECTOR(struct call_span) called; // by frame: what it was planted as; `end` is 0 if it was not
+    bool has_bare_entry;             // one with no stack at all has been planted
     struct condensed condensed;
 };
 

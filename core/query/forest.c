@@ -49,6 +49,7 @@ static struct call call_of_code(struct planter *planter, const struct code *code
 
 static uint64_t path_of(struct planter *planter, uint32_t node)
 {
+    planter->digest->has_bare_entry |= node == NO_INDEX;
     if (node == NO_INDEX)
         return extend_path(0, call_of_code(planter, EMPTY_SAMPLE.code));
     const struct node *nodes = planter->interval->nodes.items;
@@ -167,6 +168,8 @@ static void enter_interval(struct planter *planter, const struct interval *inter
     struct digest *digest = digests_find(&planter->places->book->digests, interval);
     if (!has_same_names(planter->places, digest))
         digest_uproot(digest);
+    if (digest->has_bare_entry) // it has no frame to make its function known
+        places_add_function(planter->places, EMPTY_SAMPLE.code);
     vector_extend(&digest->planted, interval->entries.count);
     vector_extend(&digest->called, interval->frames.count);
     planter->interval = interval;

@@ -16,6 +16,6 @@ struct gaps {
 };
 
 void gaps_count(struct gaps *gaps, const struct code *code, uint64_t samples);
-// Adds the diagnosis of each module whose missing names hide a noticeable share.
+// Adds the diagnosis of each module whose missing names hide a noticeable share, largest first.
 void gaps_explain(const struct gaps *gaps, struct notes *notes);
 void gaps_free(struct gaps *gaps);

@@ -1,5 +1,6 @@
 // The built program on the real kernel: who gets watched, and that nobody is watched twice.
 #include "tests/support/process.h"
+#include "tests/support/watch.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -144,6 +145,31 @@ ROOT_AND_USER_TEST(two_thousand_threads_fit_the_descriptor_limit)
         ck_assert_int_eq(refused.status, 1);
         assert_contains(refused.err, "the hard limit is 1024");
     }
+    stop(pid);
+}
+
+TEST(files_held_open_in_proc_give_way_to_an_added_event)
+{
+    need_perf();
+    const long per_event = 2000 * sysconf(_SC_NPROCESSORS_ONLN);
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    if ((long)limit.rlim_max < 4 * per_event + 4000 || per_event > 32000)
+        skip("too many CPUs for this machine's descriptor limit");
+    const pid_t pid = start_ready("lifecycle crowd");
+    struct watch *watch = watch_prepare(&real_kernel, pid, "cpu-clock");
+    watch_open(watch);
+    watch_for(watch, 2);
+    const struct outcome held = shell("ls -l /proc/%d/fd | grep -c /syscall", getpid());
+    ck_assert_int_gt(strtol(held.out, NULL, 10), 1000);
+    limit.rlim_cur = (rlim_t)(3 * per_event + 300);
+    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &limit), 0);
+    ck_assert(monitor_add_events(watch->monitor, "page-faults", &watch->error));
+    const struct summary *summary = &watch_for(watch, 3)->summary;
+    const struct event_info *added = &summary->events.items[summary->events.count - 1].info;
+    ck_assert_str_eq(added->name, "page-faults");
+    ck_assert_msg(added->state == EVENT_ON, "%s", added->reason);
+    watch_close(watch);
     stop(pid);
 }
 

@@ -154,6 +154,7 @@ TEST(kept_digests_follow_a_window_that_grows_slides_and_is_folded)
     struct interval *parts[4];
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         parts[i] = branching_interval(&seed, 30000);
+    sketch_add(parts[1], .stack = NULL);
     struct namebook *names = NULL;
     namebook_renew(&names);
     assert_book_changes_nothing(names, parts, 3);

@@ -55,8 +55,7 @@ TEST(only_so_many_files_are_held_and_the_rest_are_still_read)
             ck_assert_str_eq(text, "seven");
             open += held[i].is_open;
         }
-        ck_assert_uint_gt(open, 50);
-        ck_assert_uint_le(open, MIN(limit.rlim_cur / 2, MOST_HELD_FILES));
+        ck_assert_uint_eq(open, MIN(limit.rlim_cur / 8, MOST_HELD_FILES));
         for (size_t i = 0; i < COUNT_OF(held); i++)
             held_file_close(&held[i]);
     }
