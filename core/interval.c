@@ -14,12 +14,44 @@
         apply(&(interval)->entries);    \
     } while (0)
 
+// The count is kept apart, so that an interval's content can be copied or swapped as a value.
+struct counted_interval {
+    struct interval interval;
+    atomic_size_t holders;
+};
+
+static atomic_size_t *holders_of(const struct interval *interval)
+{
+    return &((struct counted_interval *)(uintptr_t)interval)->holders;
+}
+
 struct interval *interval_create(void)
 {
     static atomic_uint_fast64_t last_serial;
-    struct interval *interval = alloc_one(struct interval);
-    interval->serial = ++last_serial;
+    struct counted_interval *counted = alloc_one(struct counted_interval);
+    counted->holders = 1;
+    counted->interval.serial = ++last_serial;
+    return &counted->interval;
+}
+
+const struct interval *interval_share(const struct interval *interval)
+{
+    ++*holders_of(interval);
     return interval;
+}
+
+void interval_let_go(const struct interval *interval)
+{
+    interval_free((struct interval *)(uintptr_t)interval);
+}
+
+struct interval *interval_for_changing(struct interval *interval)
+{
+    if (*holders_of(interval) == 1)
+        return interval;
+    struct interval *copy = interval_copy(interval);
+    interval_free(interval);
+    return copy;
 }
 
 struct interval *interval_create_after(struct interval *last)
@@ -62,7 +94,7 @@ void interval_reserve(struct interval *interval, const struct interval *like, do
 
 void interval_free(struct interval *interval)
 {
-    if (!interval)
+    if (!interval || --*holders_of(interval))
         return;
     for_each (image, &interval->images)
         module_release(image->key.module);

@@ -110,6 +110,6 @@ void query_pin_row(struct query *query, const struct table *table, size_t row);
 // where there is nothing finer.
 bool query_zoom(struct query *query, const struct table *table, size_t row);
 
-// Copies what it needs, so it outlives the history.
+// It shares the window's intervals, so it outlives the history.
 struct baseline *baseline_create(const struct window *window);
 void baseline_free(struct baseline *baseline);

@@ -86,8 +86,7 @@ static size_t total_limit(const struct archive *archive)
 
 static void total_next(struct archive *archive)
 {
-    if (!archive->total)
-        archive->total = interval_create();
+    archive->total = archive->total ? interval_for_changing(archive->total) : interval_create();
     interval_merge(archive->total, archive->intervals.items[archive->totalled++]);
     // Folding well below the limit leaves room to grow before the next fold.
     if (interval_bytes(archive->total) > total_limit(archive))
@@ -103,7 +102,7 @@ static bool total_is_behind(const struct archive *archive, uint64_t held_at)
 static struct interval *merged(struct interval *older, struct interval *newer,
                                struct interval_list *replaced)
 {
-    struct interval *both = replaced ? interval_copy(older) : older;
+    struct interval *both = replaced ? interval_copy(older) : interval_for_changing(older);
     interval_reserve(both, newer, 1);
     interval_merge(both, newer);
     interval_seal(both);
@@ -133,6 +132,13 @@ static void merge_pair(struct archive *archive, size_t index, struct interval_li
     join_level(archive, MAX(older_level, MIN(newer_level + 1, ARCHIVE_LEVELS - 1)), older);
 }
 
+static void fold_at(struct archive *archive, size_t index, size_t limit)
+{
+    struct interval **interval = &archive->intervals.items[index];
+    *interval = interval_for_changing(*interval);
+    interval_fold(*interval, limit);
+}
+
 // With nothing left to merge, what remains shares the budget; the newest interval yields last.
 void archive_squeeze(struct archive *archive)
 {
@@ -140,11 +146,11 @@ void archive_squeeze(struct archive *archive)
         if (!archive->totalled)
             total_next(archive);
         const size_t level = leave_level(archive, 0);
-        interval_fold(archive->intervals.items[0], archive->budget / MERGED_ONE_IN);
+        fold_at(archive, 0, archive->budget / MERGED_ONE_IN);
         join_level(archive, level, archive->intervals.items[0]);
     }
     const size_t others = archive_bytes(archive) - interval_bytes(newest_of(archive));
-    interval_fold(newest_of(archive), archive->budget - MIN(others, archive->budget));
+    fold_at(archive, archive->intervals.count - 1, archive->budget - MIN(others, archive->budget));
 }
 
 void archive_append(struct archive *archive, struct interval *interval)

@@ -93,12 +93,14 @@ static void add_totals(struct result *result)
     struct totals totals = totals_of_functions(&forest, plan.places->book);
     forest_free(&forest);
     for (size_t i = 0; i < totals.of_function.count; i++) {
-        const struct amount total = totals.of_function.items[i];
-        struct row *row = amount_is_zero(total)
+        const struct total total = totals.of_function.items[i];
+        struct row *row = amount_is_zero(total.amount)
                               ? NULL
                               : row_of_function(result, result->places.functions.items[i]);
-        if (row)
-            row->total = total;
+        if (!row)
+            continue;
+        row->total = total.amount;
+        row->flags |= total.has_body ? 0 : ROW_INLINED;
     }
     vector_free(&totals.of_function);
 }

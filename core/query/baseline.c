@@ -3,32 +3,14 @@
 #include "core/merge.h"
 
 struct baseline {
-    struct interval *copied; // or NULL
-    struct interval *merged;
     struct window window;
 };
-
-// A running total would take long to merge, and would come out no smaller.
-static bool is_mostly_first(const struct window *window)
-{
-    size_t bytes = 0;
-    for_each (interval, &window->intervals)
-        bytes += interval_bytes(*interval);
-    return bytes && interval_bytes(window->intervals.items[0]) > bytes / 2;
-}
 
 struct baseline *baseline_create(const struct window *window)
 {
     struct baseline *baseline = alloc_one(struct baseline);
-    if (is_mostly_first(window)) {
-        baseline->copied = interval_copy(window->intervals.items[0]);
-        vector_push(&baseline->window.intervals, baseline->copied);
-    }
-    baseline->merged = interval_create();
-    for (size_t i = baseline->window.intervals.count; i < window->intervals.count; i++)
-        interval_merge(baseline->merged, window->intervals.items[i]);
-    interval_seal(baseline->merged);
-    vector_push(&baseline->window.intervals, baseline->merged);
+    for_each (interval, &window->intervals)
+        vector_push(&baseline->window.intervals, interval_share(*interval));
     summary_merge(&baseline->window.summary, &window->summary);
     return baseline;
 }
@@ -37,9 +19,9 @@ void baseline_free(struct baseline *baseline)
 {
     if (!baseline)
         return;
+    for_each (interval, &baseline->window.intervals)
+        interval_let_go(*interval);
     window_free(&baseline->window);
-    interval_free(baseline->copied);
-    interval_free(baseline->merged);
     free(baseline);
 }
 

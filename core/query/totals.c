@@ -6,9 +6,13 @@ struct totals totals_of_functions(const struct forest *forest, struct namebook *
     struct totals totals = {0};
     call_tree_find_recursion(tree, book->functions.count);
     vector_extend(&totals.of_function, book->functions.count);
-    for (size_t i = CALL_ROOT + 1; i < forest->amounts.count; i++)
+    for (size_t i = CALL_ROOT + 1; i < forest->amounts.count; i++) {
+        const struct call call = tree->nodes.items[i].call;
+        struct total *total = &totals.of_function.items[call.function];
+        if (!call.inlined && !total->has_body)
+            total->has_body = !amount_is_zero(forest->amounts.items[i]);
         if (!tree->recurs.items[i])
-            amount_add(&totals.of_function.items[tree->nodes.items[i].call.function],
-                       forest->amounts.items[i]);
+            amount_add(&total->amount, forest->amounts.items[i]);
+    }
     return totals;
 }

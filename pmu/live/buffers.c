@@ -7,6 +7,7 @@
 
 enum {
     USUAL_RING_BYTES = 512 << 10, // what kernel.perf_event_mlock_kb grants each CPU
+    STACKS_RING_BYTES = 1 << 20,  // callchains fill it sooner, and each wake-up is dear
     LARGE_RING_BYTES = 8 << 20,
     LARGE_RINGS_TOTAL = 128 << 20,
 };
@@ -82,9 +83,13 @@ static size_t pages_to_try(const struct session *session, size_t wanted)
     size_t pages = 1;
     while (pages < wanted)
         pages *= 2;
-    if (session->config.sampling->ring_pages || !attr_needs_large_rings(session))
+    const struct sampling *sampling = session->config.sampling;
+    if (sampling->ring_pages)
         return pages;
-    const size_t room = MIN(LARGE_RING_BYTES, LARGE_RINGS_TOTAL / cpuset_count(&session->online));
+    const size_t useful = attr_needs_large_rings(session)         ? LARGE_RING_BYTES
+                          : sampling->call_graph == CALL_GRAPH_FP ? STACKS_RING_BYTES
+                                                                  : USUAL_RING_BYTES;
+    const size_t room = MIN(useful, LARGE_RINGS_TOTAL / cpuset_count(&session->online));
     while (pages * 2 * page_size() <= room)
         pages *= 2;
     return pages;

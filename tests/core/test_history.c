@@ -1,5 +1,6 @@
 // Seeded properties of merging, folding, windows and the byte budget.
 #include "core/merge.h"
+#include "core/query/baseline.h"
 #include "tests/support/sketch.h"
 #include "util/clock.h"
 
@@ -284,6 +285,37 @@ TEST(intervals_larger_than_the_budget_are_folded_into_it)
     history_clear(history);
     ck_assert_uint_eq(history_bytes(history), 0);
     history_free(history);
+}
+
+TEST(a_baseline_stays_as_it_was_while_the_history_merges_and_folds)
+{
+    static const size_t budgets[] = {48 << 10, 600 << 10, 12 << 20};
+    for (size_t i = 0; i < COUNT_OF(budgets); i++) {
+        uint64_t seed = 2;
+        struct history *history = history_create(budgets[i]);
+        struct baseline *baselines[2];
+        struct sums sums = {0};
+        for (uint64_t second = 0; second < 60; second++) {
+            struct interval *interval = random_interval(second, &seed, i < 2 ? 500 : 4000, 5000);
+            if (second <= 5)
+                add_sums(&sums, interval);
+            history_add(history, interval);
+            history_tidy(history);
+            history_settle(history);
+            for (size_t b = 0; second == 5 && b < COUNT_OF(baselines); b++) {
+                struct window window;
+                history_window(history, WINDOW_LATEST, b ? WINDOW_ALL : WINDOW_ALL - 1, &window);
+                baselines[b] = baseline_create(&window);
+                window_free(&window);
+            }
+        }
+        ck_assert_uint_lt(history_count(history), 60);
+        history_free(history);
+        for (size_t b = 0; b < COUNT_OF(baselines); b++) {
+            assert_sums(&sums, comparison_window(&(struct query_input){.baseline = baselines[b]}));
+            baseline_free(baselines[b]);
+        }
+    }
 }
 
 static const char *span_of(const struct history *history, uint64_t end, uint64_t length)
