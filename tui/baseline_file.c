@@ -4,8 +4,9 @@
 #include "tui/message.h"
 #include "util/clock.h"
 
-static struct baseline *summarize(const struct interval *total)
+static struct baseline *summarize(struct interval *total)
 {
+    interval_seal(total);
     struct window window = {0};
     window_of_interval(total, &window);
     for_each (note, &total->summary.notes)

@@ -14,7 +14,14 @@ void digest_uproot(struct digest *digest)
     digest->has_bare_entry = false;
 }
 
-static void fell_tree(struct digests *digests)
+static void digest_free(struct digest *digest)
+{
+    digest_uproot(digest);
+    vector_free(&digest->places);
+    condensed_free(&digest->condensed);
+}
+
+void digests_fell_tree(struct digests *digests)
 {
     for_each (digest, &digests->of_interval)
         digest_uproot(digest);
@@ -44,19 +51,18 @@ void digests_narrow(struct digests *digests, const struct query_input *input)
             planted += digest->planted.count;
             continue;
         }
-        digest_uproot(digest);
-        condensed_free(&digest->condensed);
+        digest_free(digest);
         hashmap_remove(&digests->of_interval, &serial);
     }
     // Every query goes through the whole tree, so it must not be much more than the entries need.
     if (digests->tree.paths.count >= planted + planted / 2)
-        fell_tree(digests);
+        digests_fell_tree(digests);
 }
 
 void digests_free(struct digests *digests)
 {
-    fell_tree(digests);
     for_each (digest, &digests->of_interval)
-        condensed_free(&digest->condensed);
+        digest_free(digest);
+    call_tree_free(&digests->tree);
     hashmap_free(&digests->of_interval);
 }

@@ -1,5 +1,5 @@
-// What queries have worked out about intervals, whatever their filters. On a large window it is
-// kept for the next query, which then has only to go through the entries.
+// What queries have worked out about intervals, whatever their filters. It is kept for the next
+// query, which then has only to go through the entries.
 #pragma once
 
 #include "core/query.h"
@@ -14,6 +14,7 @@ struct call_span {
 // An interval keeps its serial while it only grows, so a digest may be of an earlier part of it.
 struct digest {
     uint64_t key;                    // the interval's serial
+    VECTOR(uint32_t) places;         // by frame: one past its place in the namebook, or 0
     VECTOR(uint32_t) planted;        // by entry: its node in the call tree, or CALL_ROOT
     VECTOR(struct call_span) called; // by frame: what it was planted as; `end` is 0 if it was not
     bool has_bare_entry;             // one with no stack at all has been planted
@@ -32,4 +33,6 @@ struct digest *digests_find(struct digests *digests, const struct interval *inte
 void digest_uproot(struct digest *digest);
 // Forgets the intervals that are not the input's.
 void digests_narrow(struct digests *digests, const struct query_input *input);
+// Gives back the call tree and every place in it.
+void digests_fell_tree(struct digests *digests);
 void digests_free(struct digests *digests);

@@ -1,5 +1,7 @@
 #include "core/query/places.h"
 
+#include "core/query/look_ahead.h"
+
 void places_free(struct places *places)
 {
     vector_free(&places->functions);
@@ -34,14 +36,11 @@ static struct frame_key place_key(const struct places *places, uint32_t frame)
     return key;
 }
 
-// The book has gone cold since the last query, so all frames are sought at once, a batch at a time.
-static void match_frames(struct places *places)
+// The book has gone cold since the last query, so frames are sought a batch at a time.
+static void seek_frames(struct places *places, uint32_t first)
 {
     const size_t count = places->interval->frames.count;
-    places->is_matched = true;
-    places->by_frame.count = 0;
-    vector_extend(&places->by_frame, count);
-    for (uint32_t first = 0; places->book->places.count && first < count; first += HASHMAP_BATCH) {
+    for (; places->book->places.count && first < count; first += HASHMAP_BATCH) {
         struct frame_key keys[HASHMAP_BATCH];
         const size_t size = MIN(count - first, HASHMAP_BATCH);
         for (uint32_t i = 0; i < size; i++)
@@ -50,10 +49,24 @@ static void match_frames(struct places *places)
         for (uint32_t i = 0; i < size; i++) {
             const struct place *place = hashmap_find(&places->book->places, &keys[i]);
             if (place)
-                places->by_frame.items[first + i].place =
-                    (uint32_t)(place - places->book->places.items) + 1;
+                places->place_of[first + i] = (uint32_t)(place - places->book->places.items) + 1;
         }
     }
+}
+
+static void match_frames(struct places *places)
+{
+    const size_t count = places->interval->frames.count;
+    struct digest *digest = digests_find(&places->book->digests, places->interval);
+    const uint32_t sought = (uint32_t)digest->places.count;
+    places->is_matched = true;
+    places->by_frame.count = 0;
+    vector_extend(&places->by_frame, count);
+    vector_extend(&digest->places, count);
+    places->place_of = digest->places.items;
+    for (uint32_t i = 0; i < sought; i++)
+        fetch_ahead(places->book->places.items, places->place_of[i] - 1);
+    seek_frames(places, sought);
 }
 
 static uint32_t edition_of(struct places *places, uint32_t module)
@@ -72,11 +85,11 @@ void places_look_up(struct places *places, uint32_t frame)
     if (!places->is_matched)
         match_frames(places);
     struct frame_names *names = &places->by_frame.items[frame];
-    if (!names->place) {
+    if (!places->place_of[frame]) {
         const struct frame_key key = place_key(places, frame);
-        names->place = hashmap_intern(&places->book->places, &key) + 1;
+        places->place_of[frame] = hashmap_intern(&places->book->places, &key) + 1;
     }
-    struct place *place = &places->book->places.items[names->place - 1];
+    struct place *place = &places->book->places.items[places->place_of[frame] - 1];
     const uint32_t edition = edition_of(places, place->key.image);
     if (place->edition != edition)
         namebook_look_up(places->book, place, edition);
@@ -86,7 +99,7 @@ void places_look_up(struct places *places, uint32_t frame)
 static struct place *place_of(struct places *places, uint32_t frame)
 {
     places_site(places, frame);
-    return &places->book->places.items[places->by_frame.items[frame].place - 1];
+    return &places->book->places.items[places->place_of[frame] - 1];
 }
 
 uint32_t places_address(struct places *places, uint32_t frame)
@@ -94,7 +107,7 @@ uint32_t places_address(struct places *places, uint32_t frame)
     places_site(places, frame);
     struct frame_names *names = &places->by_frame.items[frame];
     const struct address_key key = {places->interval->frames.items[frame].key.address,
-                                    names->place};
+                                    places->place_of[frame]};
     if (!names->address)
         names->address = hashmap_intern(&places->addresses, &key) + 1;
     return names->address - 1;

@@ -6,7 +6,7 @@
 
 // Each index is one more than it should be, and 0 until it is wanted.
 struct frame_names {
-    uint32_t place, site, address;
+    uint32_t site, address;
     struct call_span calls; // `end` is 0 until they are wanted
 };
 
@@ -26,9 +26,10 @@ struct places {
     VECTOR(uint32_t) editions; // by the book's module; 0 until the query meets it
 
     const struct interval *interval;
-    bool is_matched;          // the two below are this interval's
+    bool is_matched;          // those below are this interval's
     VECTOR(uint32_t) modules; // by image
     VECTOR(struct frame_names) by_frame;
+    uint32_t *place_of; // by frame: the digest's `places`
 };
 
 void places_free(struct places *places);

@@ -91,8 +91,9 @@ static void run_on_samples(const struct query *query, const struct query_input *
     prepare_comparison(result);
     shares_prepare(result);
     (result->view->gather ? result->view->gather : gather_flat)(result);
+    // A small tree is soon made again.
     if (!input->names || !window_is_large(input->window))
-        digests_free(&result->places.book->digests);
+        digests_fell_tree(&result->places.book->digests);
     describe_result(table, result);
     result_publish(result, table);
 }

@@ -169,7 +169,8 @@ TEST(kept_digests_follow_a_window_that_grows_slides_and_is_folded)
     window_of_interval(small, &window);
     rows_of(&(struct query){.view = VIEW_FLAME},
             (struct query_input){.window = &window, .names = names});
-    ck_assert_uint_eq(names->digests.tree.nodes.count + names->digests.of_interval.count, 0);
+    ck_assert_uint_eq(names->digests.tree.nodes.count, 0);
+    ck_assert_uint_eq(names->digests.of_interval.count, 1);
     window_free(&window);
     interval_free(small);
     namebook_release(names);
