@@ -27,7 +27,7 @@ struct digests {
     struct call_tree tree;
 };
 
-// Good until the next call.
+// Good until a digest is added or forgotten.
 struct digest *digests_find(struct digests *digests, const struct interval *interval);
 // Its paths stay in the tree.
 void digest_uproot(struct digest *digest);

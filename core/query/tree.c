@@ -119,8 +119,9 @@ static void group_climbers(struct tree *tree, struct members run)
         amount_add(climber->is_before ? &branch->before : &branch->total, climber->amount);
         branch->has_children |= parent && !climber->is_before;
         branch->members.count++;
-        const uint32_t group = (uint32_t)(branch - tree->branches.items) & INT32_MAX;
-        dealt[count++] = (struct climber){parent, group, climber->is_before, climber->amount};
+        const uint32_t group = (uint32_t)(branch - tree->branches.items);
+        dealt[count++] =
+            (struct climber){parent, group & INT32_MAX, climber->is_before, climber->amount};
     }
     uint32_t first = run.first;
     for_each (branch, &tree->branches) {

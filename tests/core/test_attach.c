@@ -124,14 +124,21 @@ static const json_t *watch_crowd(pid_t pid, const char *limits)
     return table;
 }
 
-ROOT_AND_USER_TEST(two_thousand_threads_fit_the_descriptor_limit)
+// Gives the descriptors that each event takes.
+static long need_room_for_crowd(long spare)
 {
     need_perf();
     const long per_event = 2000 * sysconf(_SC_NPROCESSORS_ONLN);
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    if ((long)limit.rlim_max < 4 * per_event + 1000 || per_event > 32000)
+    if ((long)limit.rlim_max < 4 * per_event + spare || per_event > 32000)
         skip("too many CPUs for this machine's descriptor limit");
+    return per_event;
+}
+
+ROOT_AND_USER_TEST(two_thousand_threads_fit_the_descriptor_limit)
+{
+    const long per_event = need_room_for_crowd(1000);
     const pid_t pid = start_ready("lifecycle crowd");
     ck_assert_str_eq(string_at(event_named(watch_crowd(pid, ":"), "page-faults"), "state"), "on");
     const json_t *table = watch_crowd(pid, format("ulimit -Hn %ld", 2 * per_event + 500));
@@ -150,20 +157,15 @@ ROOT_AND_USER_TEST(two_thousand_threads_fit_the_descriptor_limit)
 
 TEST(files_held_open_in_proc_give_way_to_an_added_event)
 {
-    need_perf();
-    const long per_event = 2000 * sysconf(_SC_NPROCESSORS_ONLN);
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    if ((long)limit.rlim_max < 4 * per_event + 4000 || per_event > 32000)
-        skip("too many CPUs for this machine's descriptor limit");
+    const long per_event = need_room_for_crowd(4000);
     const pid_t pid = start_ready("lifecycle crowd");
     struct watch *watch = watch_prepare(&real_kernel, pid, "cpu-clock");
     watch_open(watch);
     watch_for(watch, 2);
     const struct outcome held = shell("ls -l /proc/%d/fd | grep -c /syscall", getpid());
     ck_assert_int_gt(strtol(held.out, NULL, 10), 1000);
-    limit.rlim_cur = (rlim_t)(3 * per_event + 300);
-    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &limit), 0);
+    const rlim_t limit = (rlim_t)(3 * per_event + 300);
+    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit, limit}), 0);
     ck_assert(monitor_add_events(watch->monitor, "page-faults", &watch->error));
     const struct summary *summary = &watch_for(watch, 3)->summary;
     const struct event_info *added = &summary->events.items[summary->events.count - 1].info;
