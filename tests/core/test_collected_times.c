@@ -33,10 +33,10 @@ TEST(a_rate_is_over_the_time_that_its_event_was_on)
     for (uint64_t second = 1; second <= 8; second++) {
         events.items[1].state = second % 4 ? EVENT_OFF : EVENT_ON;
         events.count = second > 5 ? 3 : 2;
-        for (uint16_t event = 0; event < events.count; event++) {
+        for (size_t event = 0; event < events.count; event++) {
             const uint64_t on = events.items[event].state == EVENT_ON;
             collector_take(collector, &(struct record){.type = RECORD_COUNT,
-                                                       .event = event,
+                                                       .event = (uint16_t)event,
                                                        .count = {on * 600, on * 50, on * 50}});
         }
         struct interval *cut = collector_cut(collector, second * NS_PER_SECOND);
@@ -76,7 +76,7 @@ TEST(each_place_keeps_its_blocked_time_however_many_a_thread_has)
             for (int32_t place = 1; place <= THREADS; place++)
                 for (int32_t thread = place; thread <= THREADS; thread++)
                     block_at(collector, PID + thread, (uint64_t)place,
-                             (uint64_t)(100 * thread + place));
+                             100 * (uint64_t)thread + (uint64_t)place);
         ck_assert_uint_eq(collector->pending_waits.count, THREADS * (THREADS + 1) / 2);
         struct interval *cut = collector_cut(collector, collector->now);
         ck_assert_uint_eq(cut->entries.count, THREADS * (THREADS + 1) / 2);
