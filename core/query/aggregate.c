@@ -92,8 +92,8 @@ static void add_totals(struct result *result)
     forest_sum(&forest, &plan.places->book->digests.tree);
     struct totals totals = totals_of_functions(&forest, plan.places->book);
     forest_free(&forest);
-    for (size_t i = 0; i < totals.of_function.count; i++) {
-        const struct total total = totals.of_function.items[i];
+    for (size_t i = 0; i < totals.count; i++) {
+        const struct total total = totals.of_function[i];
         struct row *row = amount_is_zero(total.amount)
                               ? NULL
                               : row_of_function(result, result->places.functions.items[i]);
@@ -102,7 +102,7 @@ static void add_totals(struct result *result)
         row->total = total.amount;
         row->flags |= total.has_body ? 0 : ROW_INLINED;
     }
-    vector_free(&totals.of_function);
+    free(totals.of_function);
 }
 
 // Only a baseline adds rows for what has vanished.

@@ -9,7 +9,8 @@ struct total {
 };
 
 struct totals {
-    VECTOR(struct total) of_function; // by its number in the namebook
+    struct total *of_function; // by its number in the namebook; the caller frees them
+    size_t count;
 };
 
 // The forest has been summed.
@@ -17,6 +18,5 @@ struct totals totals_of_functions(const struct forest *forest, struct namebook *
 
 static inline struct amount totals_at(const struct totals *totals, uint32_t function)
 {
-    return function < totals->of_function.count ? totals->of_function.items[function].amount
-                                                : (struct amount){0, 0};
+    return function < totals->count ? totals->of_function[function].amount : (struct amount){0, 0};
 }

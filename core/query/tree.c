@@ -349,7 +349,7 @@ void tree_build(struct result *result, enum tree_shape shape)
     list_rows(&tree);
     for (enum side side = 0; side < SIDES; side++) {
         forest_free(&tree.forests[side]);
-        vector_free(&tree.totals[side].of_function);
+        free(tree.totals[side].of_function);
     }
     vector_free(&tree.branches);
     vector_free(&tree.climbers);
