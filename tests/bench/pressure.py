@@ -17,7 +17,7 @@ UP, DOWN, RIGHT = "\x1bOA", "\x1bOB", "\x1bOC"
 # Each changes the screen, and together they leave it as it was.
 KEYS_IN_EACH_VIEW = (DOWN, UP, ">", "<", "K", "K", RIGHT)
 # A baseline, a filter and a zoom, each undone.
-OTHER_KEYS = ("b", "B", "/", "l", "e", "\x15", "\r", "\t", "\r", "\x7f", "\t")
+OTHER_KEYS = ("b", "B", "/", "l", "e", "\x15", "\r", "\r", "\r", "\x7f", "\x7f")
 
 
 def loss(rig: Rig) -> Iterator[Figure]:
