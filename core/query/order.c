@@ -35,8 +35,6 @@ static uint64_t steady_rank(const struct result *result, const struct row *row)
     const uint64_t tid = (uint32_t)row->sample.thread->tid;
     if (keys_include(&result->keys, KEY_DADDR))
         return row->sample.datum->address << 24 | row->key >> 40;
-    if (result->view == &THREADS_VIEW) // few of these bytes vary, so they sort sooner
-        return tid << 32 | (uint32_t)row->sample.thread->pid;
     return (keys_include(&result->keys, KEY_TID) ? tid << 32 : 0) | row->key >> 32;
 }
 

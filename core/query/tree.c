@@ -157,10 +157,24 @@ static void add_climbers(struct tree *tree, enum side side)
     }
 }
 
+static void deal_innermost(struct tree *tree, struct namebook *book)
+{
+    vector_reserve(&tree->climbers, SIDES * book->digests.tree.paths.count);
+    for (enum side side = 0; side < SIDES; side++) {
+        add_climbers(tree, side);
+        forest_sum(&tree->forests[side], &book->digests.tree);
+        tree->totals[side] = totals_of_functions(&tree->forests[side], book);
+        forest_free(&tree->forests[side]);
+    }
+    group_climbers(tree, (struct members){0, (uint32_t)tree->climbers.count});
+}
+
 // Each stack starts at its outermost function that may be a root.
 static void deal_outermost(struct tree *tree, struct call_tree *calls)
 {
     const size_t nodes = calls->nodes.count;
+    for (enum side side = 0; side < SIDES; side++)
+        forest_sum(&tree->forests[side], calls);
     call_tree_link(calls);
     tree->links = calls->links.items;
     tree->next_member = alloc_resize(NULL, nodes, sizeof *tree->next_member);
@@ -318,26 +332,13 @@ static void choose_roots(struct tree *tree)
 static void deal_roots(struct tree *tree)
 {
     struct namebook *book = tree->result->places.book;
-    struct call_tree *calls = &book->digests.tree;
-    const bool is_upward = tree->shape == TREE_CALLERS;
-    tree->nodes = calls->nodes.items;
+    tree->nodes = book->digests.tree.nodes.items;
     tree->branch_of = alloc_zeroed(tree->result->places.functions.count, sizeof *tree->branch_of);
     choose_roots(tree);
-    if (is_upward)
-        vector_reserve(&tree->climbers, SIDES * calls->paths.count);
-    for (enum side side = 0; side < SIDES; side++) {
-        if (is_upward)
-            add_climbers(tree, side);
-        forest_sum(&tree->forests[side], calls);
-        if (is_upward) {
-            tree->totals[side] = totals_of_functions(&tree->forests[side], book);
-            forest_free(&tree->forests[side]);
-        }
-    }
-    if (is_upward)
-        group_climbers(tree, (struct members){0, (uint32_t)tree->climbers.count});
+    if (tree->shape == TREE_CALLERS)
+        deal_innermost(tree, book);
     else
-        deal_outermost(tree, calls);
+        deal_outermost(tree, &book->digests.tree);
 }
 
 void tree_build(struct result *result, enum tree_shape shape)
