@@ -69,23 +69,42 @@ static double cost_to_target(const struct overhead_estimate *estimate, struct sw
     return cost.in + estimate->handover_share * cost.out;
 }
 
-static double time_added_by_switches(const struct overhead_estimate *estimate,
-                                     const struct activity_totals *activity, enum method method,
-                                     double duty)
+static double calibrated_time(const struct overhead_estimate *estimate,
+                              const struct activity_totals *activity, enum method method,
+                              double duty)
 {
     const double switches = (double)activity->switches;
     const struct method_cost *cost = &estimate->switch_costs[method];
+    // While part-time events slow a target down, it makes fewer switches.
+    const double full_time = switches * cost_to_target(estimate, cost->part_time);
+    const double slowdown = 1 + full_time / (double)MAX(activity->running, 1);
+    return switches * cost_to_target(estimate, cost->always) + duty * full_time / slowdown;
+}
+
+// Calibration runs on a CPU that has just woken, which can be much slower than a busy one. Where
+// the target switches faster than the calibrated times would allow, they are scaled to fit.
+static double scale_to_target(const struct overhead_estimate *estimate,
+                              const struct activity_totals *activity, double duty)
+{
+    const enum method method = session_facts(estimate->session)->method;
+    const double least = (double)activity->switches * estimate->switch_costs[method].bare +
+                         calibrated_time(estimate, activity, method, duty);
+    return least > (double)activity->running ? (double)activity->running / least : 1;
+}
+
+static double time_added_by_switches(const struct overhead_estimate *estimate,
+                                     const struct activity_totals *activity, double duty_now,
+                                     enum method method, double duty)
+{
     // Events on threads take up nearly all of the time between a switch's two records. Writing the
     // records comes on top.
     if (method == METHOD_EXACT && is_shown(estimate)) {
         const double records = estimate->switch_costs[METHOD_LIGHT].always.in -
                                estimate->switch_costs[METHOD_NO_SWITCHES].always.in;
-        return switches * (estimate->missed_time + MAX(records, 0));
+        return (double)activity->switches * (estimate->missed_time + MAX(records, 0));
     }
-    // While part-time events slow a target down, it makes fewer switches.
-    const double full_time = switches * cost_to_target(estimate, cost->part_time);
-    const double slowdown = 1 + full_time / (double)MAX(activity->running, 1);
-    return switches * cost_to_target(estimate, cost->always) + duty * full_time / slowdown;
+    return calibrated_time(estimate, activity, method, duty) *
+           scale_to_target(estimate, activity, duty_now);
 }
 
 double overhead_predict(const struct overhead_estimate *estimate,
@@ -95,10 +114,11 @@ double overhead_predict(const struct overhead_estimate *estimate,
     const double running = (double)MAX(activity->running, 1);
     const double sampling = running * estimate->sampling_share;
     const double added_now =
-        sampling + time_added_by_switches(estimate, activity,
+        sampling + time_added_by_switches(estimate, activity, duty_now,
                                           session_facts(estimate->session)->method, duty_now);
     const double own = MAX(running - added_now, running * LEAST_OWN_SHARE);
-    return 100 * (sampling + time_added_by_switches(estimate, activity, method, duty)) / own;
+    return 100 * (sampling + time_added_by_switches(estimate, activity, duty_now, method, duty)) /
+           own;
 }
 
 // Idle CPUs are sampled too, at no cost to anyone.
@@ -148,8 +168,8 @@ void overhead_add_to(struct overhead_estimate *estimate, struct interval *part, 
                  sampling = time_added_by_samples(estimate, part) +
                             time_added_by_wakeups(estimate, activity.sampled_wakeups);
     const double added =
-        sampling +
-        time_added_by_switches(estimate, &activity, session_facts(estimate->session)->method, duty);
+        sampling + time_added_by_switches(estimate, &activity, duty,
+                                          session_facts(estimate->session)->method, duty);
     if (activity.running)
         estimate->sampling_share = MIN(sampling / running, 1 - LEAST_OWN_SHARE);
     part->summary.overhead = (struct overhead){

@@ -188,52 +188,100 @@ static struct switch_cost difference(struct switch_cost cost, struct switch_cost
     return (struct switch_cost){cost.in - base.in, cost.out - base.out};
 }
 
-// Times switches without events, then with them, then with the part-time ones enabled too.
-static struct method_cost time_method(struct pinned_thread *pinned, struct partner *partner,
-                                      enum method method)
+// The part of a round trip that goes to timing it.
+static double time_clock_reads(const struct partner *partner)
+{
+    double times[FEWEST_ROUND_TRIPS];
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        const uint64_t began = clock_now();
+        clock_read(partner->clock);
+        clock_read(CLOCK_THREAD_CPUTIME_ID);
+        times[i] = (double)(clock_now() - began);
+    }
+    return median(times, COUNT_OF(times));
+}
+
+// Opens the method's events on a thread. False if they are all CPU-wide.
+static bool open_method(struct pinned_thread *pinned, int32_t tid, enum method method,
+                        bool with_cpu_wide, struct fd_list *part_time)
 {
     const struct session *session = pinned->session;
-    const struct switch_cost bare = time_switches(partner);
-    struct fd_list part_time = {0};
     bool on_threads = topdown_is_on(&session->topdown);
-    open_topdown(pinned, partner->tid, method, &part_time);
+    open_topdown(pinned, tid, method, part_time);
     for_each (group, &session->groups.list) {
         if (!group_is_on(session, *group))
             continue;
         struct group *adapted = method_adapt(session, *group, method);
-        const int fd = open_group(pinned, adapted, partner->tid);
+        const bool is_cpu_wide = group_leader(adapted)->scope == SCOPE_CPU;
+        const int fd = with_cpu_wide || !is_cpu_wide ? open_group(pinned, adapted, tid) : -1;
         if (adapted->part_time && fd >= 0)
-            vector_push(&part_time, fd);
-        on_threads |= group_leader(adapted)->scope != SCOPE_CPU;
+            vector_push(part_time, fd);
+        on_threads |= !is_cpu_wide;
         group_free(pinned->session, adapted);
     }
-    const struct switch_cost off = time_switches(partner);
-    for_each (fd, &part_time)
-        session->config.kernel->control_event(session->config.kernel, *fd, PERF_EVENT_IOC_ENABLE,
-                                              0);
-    struct method_cost cost = {difference(off, bare),
-                               difference(part_time.count ? time_switches(partner) : off, off)};
-    vector_free(&part_time);
-    if (!on_threads) // CPU-wide events cost the same whoever goes out
-        cost.always.out = cost.part_time.out = 0;
+    return on_threads;
+}
+
+// What turning the events on adds to `base`. They are left off.
+static struct switch_cost time_part_time(const struct kernel *kernel, struct partner *partner,
+                                         const struct fd_list *fds, struct switch_cost base)
+{
+    if (!fds->count)
+        return (struct switch_cost){0};
+    for_each (fd, fds)
+        kernel->control_event(kernel, *fd, PERF_EVENT_IOC_ENABLE, 0);
+    const struct switch_cost cost = difference(time_switches(partner), base);
+    for_each (fd, fds)
+        kernel->control_event(kernel, *fd, PERF_EVENT_IOC_DISABLE, 0);
     return cost;
 }
 
-// A thread that has once had events is slower to switch for good, so each timing has a new one.
-static bool time_on_new_partner(struct session *session, enum method method, int cpu,
-                                struct method_cost *cost, bool *was_disturbed)
+// Times switches without events, then with them on the partner, and then on both threads: one
+// switch between two such threads costs less than one out and one in.
+static struct method_cost time_method(struct pinned_thread *pinned, struct partner *partner,
+                                      enum method method)
 {
+    const struct switch_cost bare = time_switches(partner);
+    struct method_cost cost = {.bare = (bare.in + bare.out - time_clock_reads(partner)) / 2};
+    struct fd_list part_time = {0};
+    const bool on_threads = open_method(pinned, partner->tid, method, true, &part_time);
+    const struct switch_cost off = time_switches(partner);
+    cost.always.in = off.in - bare.in;
+    cost.part_time = time_part_time(pinned->session->config.kernel, partner, &part_time, off);
+    if (on_threads) {
+        open_method(pinned, gettid(), method, false, &part_time);
+        const struct switch_cost both = difference(time_switches(partner), bare);
+        cost.always.out = (both.in + both.out) / 2 - cost.always.in;
+    } else {
+        cost.part_time.out = 0; // CPU-wide events cost the same whoever goes out
+    }
+    vector_free(&part_time);
+    return cost;
+}
+
+struct timing {
+    struct session *session;
+    enum method method;
+    int cpu;
+    bool is_done, was_disturbed;
+    struct method_cost cost;
+};
+
+// A thread that has once had events is slower to switch for good, so each timing has two new ones.
+static void *time_with_new_partner(void *context)
+{
+    struct timing *timing = context;
     struct pinned_thread pinned;
-    if (!pin(&pinned, session, cpu))
-        return false;
+    if (!pin(&pinned, timing->session, timing->cpu))
+        return NULL;
     struct partner partner = {0};
     sem_init(&partner.called, 0, 0);
     sem_init(&partner.answered, 0, 0);
-    const bool started = thread_start(&partner.thread, answer, &partner);
-    if (started) {
+    timing->is_done = thread_start(&partner.thread, answer, &partner);
+    if (timing->is_done) {
         pthread_getcpuclockid(partner.thread, &partner.clock);
-        *cost = time_method(&pinned, &partner, method);
-        *was_disturbed = partner.was_disturbed;
+        timing->cost = time_method(&pinned, &partner, timing->method);
+        timing->was_disturbed = partner.was_disturbed;
         partner.is_done = true;
         sem_post(&partner.called);
         pthread_join(partner.thread, NULL);
@@ -241,7 +289,7 @@ static bool time_on_new_partner(struct session *session, enum method method, int
     sem_destroy(&partner.called);
     sem_destroy(&partner.answered);
     unpin(&pinned);
-    return started;
+    return NULL;
 }
 
 static struct switch_cost median_cost(double *in, double *out)
@@ -267,22 +315,29 @@ static int next_cpu(const struct session *session, int cpu)
 bool session_time_switches(struct session *session, enum method method, struct method_cost *cost)
 {
     double in[REPEATS], out[REPEATS], part_time_in[REPEATS], part_time_out[REPEATS];
+    double bare[REPEATS];
     int cpu = sched_getcpu();
     for (size_t i = 0, retries = 0; i < REPEATS;) {
-        bool was_disturbed = false;
-        if (!time_on_new_partner(session, method, cpu, cost, &was_disturbed))
+        struct timing timing = {session, method, .cpu = cpu};
+        pthread_t thread;
+        if (thread_start(&thread, time_with_new_partner, &timing))
+            pthread_join(thread, NULL);
+        if (!timing.is_done)
             return false;
+        *cost = timing.cost;
         session_drain(session, clock_now());
-        if (was_disturbed && retries++ < REPEATS) {
+        if (timing.was_disturbed && retries++ < REPEATS) {
             cpu = next_cpu(session, cpu);
             continue;
         }
+        bare[i] = cost->bare;
         in[i] = cost->always.in;
         out[i] = cost->always.out;
         part_time_in[i] = cost->part_time.in;
         part_time_out[i++] = cost->part_time.out;
     }
-    *cost = (struct method_cost){median_cost(in, out), median_cost(part_time_in, part_time_out)};
+    *cost = (struct method_cost){median_cost(in, out), median_cost(part_time_in, part_time_out),
+                                 median(bare, REPEATS)};
     return true;
 }
 

@@ -35,14 +35,15 @@ enum method {
     METHOD_COUNT,
 };
 
-// The CPU time that events add when a thread that has them is switched in, and when it is switched
-// out. In nanoseconds.
+// The CPU time that events add when a thread that has them is switched in, and how much more at a
+// switch between two such threads. In nanoseconds.
 struct switch_cost {
     double in, out;
 };
 
 struct method_cost {
     struct switch_cost always, part_time; // the second is added while part-time events are on
+    double bare; // what a switch took without events, as a thread's share of waking and sleeping
 };
 
 // What the caller may know of a session. It changes only inside the session's functions.

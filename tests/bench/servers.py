@@ -14,8 +14,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
-from statistics import median
+from statistics import mean, median, quantiles
 
 from report import Figure
 from rig import Rig
@@ -23,6 +24,8 @@ from terminal import BenchError, Terminal, wait_until
 
 # The kernel keeps its perf hooks in the scheduler for a second after the last event is closed.
 SETTLE_SECONDS = 1.3
+# Long enough to have its share of what a watcher does now and then.
+SLICE_SECONDS = 0.1
 NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 NGINX_CONF = """daemon off; worker_processes 1; pid nginx.pid; events {}
 http {
@@ -89,7 +92,7 @@ def thread_seconds(pid: int) -> dict[int, float]:
 
 @dataclass(frozen=True)
 class Stretch:
-    seconds_an_operation: float
+    slices: list[float]  # the CPU seconds for an operation in each
     cpu_pct: dict[int, float]  # by thread
 
 
@@ -124,18 +127,21 @@ class Server:
 
     def measure(self, site: Site, pid: int) -> Stretch:
         time.sleep(SETTLE_SECONDS)
-        began, done, before = time.monotonic(), self.operations(site), thread_seconds(pid)
-        time.sleep(site.rig.seconds or 2)
-        done = self.operations(site) - done
-        used = {tid: total - before.get(tid, 0) for tid, total in thread_seconds(pid).items()}
+        began, readings = time.monotonic(), [(self.operations(site), thread_seconds(pid))]
+        while time.monotonic() < began + (site.rig.seconds or 3):
+            time.sleep(SLICE_SECONDS)
+            readings.append((self.operations(site), thread_seconds(pid)))
         length = time.monotonic() - began
-        if done < 1000:
-            raise BenchError(f"`{self.command}` did only {done} operations")
-        return Stretch(sum(used.values()) / done,
-                       {tid: 100 * seconds / length for tid, seconds in used.items()})
+        (first, before), (last, after) = readings[0], readings[-1]
+        if last - first < 1000:
+            raise BenchError(f"`{self.command}` did only {last - first} operations")
+        return Stretch(
+            [(sum(end.values()) - sum(start.values())) / max(done - earlier, 1)
+             for (earlier, start), (done, end) in pairwise(readings)],
+            {tid: 100 * (total - before.get(tid, 0)) / length for tid, total in after.items()})
 
-    def run_once(self, site: Site) -> dict[str, float]:
-        """Each watched stretch is held against the unwatched ones on both sides of it."""
+    def run_once(self, site: Site, slices: dict[str, list[float]]) -> dict[str, float]:
+        """Adds to each watcher's slices, and gives what pmutop showed."""
         watchers = {
             "pmutop": "./pmutop -p PID",
             "exact": "./pmutop --overhead off -p PID",
@@ -145,7 +151,7 @@ class Server:
         }
         found: dict[str, float] = {}
         with self.serving(site) as (_, pid):
-            alone = [self.measure(site, pid)]
+            slices["alone"] += self.measure(site, pid).slices
             pids = ",".join(map(str, family(pid)))
             for name, command in watchers.items():
                 words = site.on_cpu(-1, command.replace("PID", pids))
@@ -154,23 +160,26 @@ class Server:
                     screen.check_running()
                     if "pmutop" in command:
                         found |= read_screen(site, screen, name, watched)
-                alone.append(self.measure(site, pid))
-                found[name] = 2 * watched.seconds_an_operation / sum(
-                    stretch.seconds_an_operation for stretch in alone[-2:])
+                slices[name] += watched.slices
+            slices["alone"] += self.measure(site, pid).slices
         with self.serving(site, site.on_cpu(-1, "./pmutop --")) as (_, pid):
-            found["launched"] = (self.measure(site, pid).seconds_an_operation /
-                                 median(stretch.seconds_an_operation for stretch in alone))
+            slices["launched"] += self.measure(site, pid).slices
         return found
 
     def figures(self, site: Site) -> Iterator[Figure]:
         runs = defaultdict(list)
+        slices: dict[str, list[float]] = defaultdict(list)
         for _ in range(site.rig.repeats):
-            for name, value in self.run_once(site).items():
+            for name, value in self.run_once(site, slices).items():
                 runs[name].append(value)
         found = {name: median(values) for name, values in runs.items()}
+        found |= {name: undisturbed(times) / undisturbed(slices["alone"])
+                  for name, times in slices.items()}
         who, goal = ("root", self.root_goal) if site.is_root else ("unprivileged", self.user_goal)
         yield Figure(f"{who}, attached", "x", found["pmutop"], found["perf"], found["floor"],
                      at_most=goal)
+        yield Figure("  by the mean of all slices", "x",
+                     mean(slices["pmutop"]) / mean(slices["alone"]))
         yield Figure("  launched", "x", found["launched"], at_most=goal)
         yield Figure("  attached, --overhead off", "x", found["exact"])
         for name, label in (("pmutop", "by default"), ("exact", "with --overhead off")):
@@ -194,6 +203,11 @@ class Server:
             (rig.folder / "nginx.pid").unlink(missing_ok=True)
             (rig.folder / "nginx.conf").write_text(NGINX_CONF.replace("PORT", str(site.port)))
             yield from self.figures(site)
+
+
+def undisturbed(slices: list[float]) -> float:
+    """On a shared host a CPU's speed flips by half, many times a second, and swamps a mean."""
+    return quantiles(slices, n=20)[0]
 
 
 def kill(pid: int) -> None:
