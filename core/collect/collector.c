@@ -92,7 +92,7 @@ void collector_take(void *context, const struct record *record)
         collector->open->summary.lost += record->lost.count;
         if (record->lost.samples_only)
             collector->open->summary.lost_samples_only += record->lost.count;
-        else if (record->lost.count)
+        else // even with no count: a read of the counters may have given that already
             scheduler_on_loss(collector);
         break;
     case RECORD_THROTTLE:

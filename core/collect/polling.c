@@ -160,6 +160,12 @@ void polling_begin(struct polling *polling)
     polling_split_all(polling);
 }
 
+void polling_end(struct polling *polling)
+{
+    polling_split_all(polling);
+    scheduler_end_polling(polling->collector);
+}
+
 void polling_finish_interval(struct polling *polling)
 {
     const struct collector *collector = polling->collector;

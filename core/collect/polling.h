@@ -31,5 +31,7 @@ void polling_split(struct polling *polling, struct task *task);
 void polling_split_all(struct polling *polling);
 // When switch records stop.
 void polling_begin(struct polling *polling);
+// Switch records have been turned on again. A scan must follow, to give the tasks their states.
+void polling_end(struct polling *polling);
 // Before an interval is cut, once the collector's time has reached its end.
 void polling_finish_interval(struct polling *polling);

@@ -42,19 +42,20 @@ struct proc_readers proc_scan_readers(struct proc_scan *scan)
     return (struct proc_readers){read_maps, read_name, scan};
 }
 
-void proc_scan_thread(struct proc_scan *scan, struct thread_id id)
+// NULL for a thread that has ended.
+static struct task *read_thread(struct proc_scan *scan, struct thread_id id)
 {
     struct collector *collector = scan->collector;
     struct task_stat stat;
     if (!read_stat(scan, id.pid, id.tid, &stat))
-        return;
+        return NULL;
     collector->readers.read_name = NULL; // the name has just been read
     struct task *task = tasks_get(collector, id.pid, id.tid);
     collector->readers.read_name = read_name;
     if (strcmp(task->comm, stat.comm) != 0)
         tasks_name(collector, task, stat.comm);
     if (task->state == TASK_EXITED || task->state == TASK_DETACHED)
-        return;
+        return task;
     const bool is_on_our_cpus = cpuset_has(scan->cpus, stat.cpu) || cpuset_next(scan->cpus, -1) < 0;
     const enum task_state state = collector->is_polled                  ? TASK_UNTRACKED
                                   : stat.state == 'R' && is_on_our_cpus ? TASK_RUNNABLE
@@ -67,17 +68,27 @@ void proc_scan_thread(struct proc_scan *scan, struct thread_id id)
                               polling_read(&scan->polling, task, &task->credited);
         task->switch_ins = 0;
     }
+    return task;
+}
+
+void proc_scan_thread(struct proc_scan *scan, struct thread_id id)
+{
+    struct task *task = read_thread(scan, id);
+    if (task)
+        task->is_listed = true;
 }
 
 void proc_scan_after_loss(struct proc_scan *scan)
 {
     struct collector *collector = scan->collector;
     for_each (entry, &collector->tasks) {
-        struct task_stat stat;
         struct task *task = entry->task;
-        // The scan has given a state to those that it found.
-        if (task->state == TASK_UNTRACKED && task->tid > 0 &&
-            !read_stat(scan, task->process->pid, task->tid, &stat))
+        // The scan has given a state to those that it found. It misses a child whose fork was lost.
+        if (task->tid <= 0 || task->state == TASK_EXITED ||
+            (task->is_listed && task->state != TASK_UNTRACKED))
+            continue;
+        if (!read_thread(scan, (struct thread_id){task->process->pid, task->tid}) &&
+            task->state == TASK_UNTRACKED)
             scheduler_end(collector, task);
     }
     for_each (entry, &collector->processes) {

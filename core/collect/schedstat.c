@@ -82,8 +82,9 @@ static bool never_blocked(const struct task *task, const struct task_switches *s
 {
     if (!switches || !switches->is_runnable)
         return false;
+    // One that has slept, and is woken but not yet on a CPU, has no new slice either.
     if (!task->has_switches)
-        return !slices && ran;
+        return !slices && ran && task->unknown - ran <= MAX(ran, LONGEST_TICK);
     return task->switches.is_runnable && switches->voluntary == task->switches.voluntary;
 }
 

@@ -1,5 +1,6 @@
 #include "core/collect/scheduler.h"
 
+#include "core/collect/probed_waits.h"
 #include "core/collect/schedstat.h"
 #include "core/collect/tasks.h"
 #include "core/collect/waits.h"
@@ -172,7 +173,9 @@ void scheduler_on_switch(struct collector *collector, const struct record *recor
         // or a record was lost.
         if (collector->now - task->entered_at < SAME_SWITCH && task->was_switched)
             return;
-        task->state = task->was_switched ? TASK_UNTRACKED : task->state;
+        // A sample can show that it runs just before its switch record does, but not long before.
+        if (task->was_switched || (!out && collector->now - task->entered_at > LONGEST_TICK))
+            task->state = TASK_UNTRACKED;
     }
     count_switch(collector, task, record);
     const enum task_state left = record->context_switch.preempted ? TASK_QUEUED : TASK_BLOCKED;
@@ -210,5 +213,19 @@ void scheduler_begin_polling(struct collector *collector)
         task->blocked_before_poll = 0;
         task->switches.is_runnable = task->state != TASK_BLOCKED;
         task->state = TASK_UNTRACKED;
+    }
+}
+
+// A stall makes the target quiet, and so ends the polling itself. It must stay one wait.
+void scheduler_end_polling(struct collector *collector)
+{
+    collector->is_polled = false;
+    for_each (entry, &collector->tasks) {
+        struct task *task = entry->task;
+        if (task->state != TASK_UNTRACKED || task->unknown || !probed_waits_is_current(task))
+            continue;
+        task->state = TASK_BLOCKED;
+        task->entered_at -= MIN(task->blocked_before_poll, task->entered_at);
+        task->off_cpu_chain_time = 0; // it may be of an earlier wait
     }
 }

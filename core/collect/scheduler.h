@@ -20,6 +20,8 @@ void scheduler_on_switch(struct collector *collector, const struct record *recor
 void scheduler_on_loss(struct collector *collector);
 // Switch records stop here, and every task is untracked until it is given a state again.
 void scheduler_begin_polling(struct collector *collector);
+// Call it just after a poll.
+void scheduler_end_polling(struct collector *collector);
 
 // A sample proves that a task whose state is in doubt is running.
 static inline void scheduler_saw_running(struct collector *collector, struct task *task)

@@ -107,6 +107,7 @@ struct probed_holder {
     struct process *outsider; // its code, where its process is not watched; or NULL
     struct probed_wait doing; // with no reason where it was running
     uint64_t seen_at;
+    uint32_t task; // its serial, where it is watched; or 0
     bool was_traced;
     int32_t closes_cycle; // the tid that waits for it in a deadlock, or 0
 };
@@ -125,6 +126,7 @@ struct short_waits {
 
 struct task {
     int32_t tid;
+    uint32_t serial;   // tells it from an earlier task with its tid
     int32_t inner_tid; // in its own PID namespace; 0 until that is read
     struct process *process;
     char comm[COMM_SIZE];
@@ -142,12 +144,15 @@ struct task {
     struct task_switches switches;       // as last read; only while it is untracked
     uint32_t switch_ins;                 // recorded since schedstat was read
     bool has_schedstat, has_switches, wants_probe;
+    bool is_listed;        // a scan of the target's threads has found it
     bool was_timed;        // some of its time is known
     bool ran_at_last_poll; // and for all of the time since the poll before
     uint64_t unknown;      // its untracked time in the open interval, until schedstat tells
 
     struct held_file syscall_file, schedstat_file;
     uint64_t slices_at_probe, next_retry;
+    bool shares_our_cpu;                 // when it last eluded a probe
+    uint64_t bytes_read, slices_at_read; // when it was last probed in io_getevents
     struct probed_wait probed;
     struct chain off_cpu_chain; // its stack when it last left a CPU
     uint64_t off_cpu_chain_time;
@@ -221,6 +226,7 @@ struct waiting_sample {
 struct pending_wait {
     struct pending_key {
         int32_t tid;
+        uint32_t task; // its serial
         uint32_t thread, stack;
         uint32_t wait; // NO_INDEX for the waits that no probe saw
         int32_t waker;
@@ -278,7 +284,7 @@ struct collector {
     HASHMAP(struct process_entry) processes;
     struct module *kernel;
     struct maps kernel_maps; // a recording's
-    uint32_t last_version;
+    uint32_t last_version, last_task;
     uint64_t last_exec;
     uint64_t next_fault_stack;   // no page fault is unwound before then
     VECTOR(int32_t) probe_queue; // tids of the tasks that have blocked since they were probed

@@ -81,6 +81,18 @@ struct task *tasks_find(const struct collector *collector, int32_t tid)
     return entry ? entry->task : NULL;
 }
 
+struct task *tasks_find_thread(const struct collector *collector, struct thread_id id)
+{
+    struct task *task = tasks_find(collector, id.tid);
+    return task && task->process->pid == id.pid ? task : NULL;
+}
+
+struct task *tasks_find_same(const struct collector *collector, int32_t tid, uint32_t serial)
+{
+    struct task *task = tasks_find(collector, tid);
+    return task && task->serial == serial ? task : NULL;
+}
+
 struct process *tasks_find_process(const struct collector *collector, int32_t pid)
 {
     const struct process_entry *entry = hashmap_find(&collector->processes, &pid);
@@ -91,6 +103,7 @@ static struct task *add_task(struct collector *collector, int32_t pid, int32_t t
 {
     struct task *task = alloc_one(struct task);
     task->tid = tid;
+    task->serial = ++collector->last_task;
     task->process = join_process(collector, pid); // first, so that replacing a task keeps it
     struct task *replaced = tasks_find(collector, tid);
     if (replaced)

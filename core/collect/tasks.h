@@ -4,6 +4,10 @@
 #include "core/collect/state.h"
 
 struct task *tasks_find(const struct collector *collector, int32_t tid);
+// NULL too where that tid is of another process.
+struct task *tasks_find_thread(const struct collector *collector, struct thread_id id);
+// NULL too where the tid has passed to another task.
+struct task *tasks_find_same(const struct collector *collector, int32_t tid, uint32_t serial);
 struct process *tasks_find_process(const struct collector *collector, int32_t pid);
 // Adds the task if it is new.
 struct task *tasks_get(struct collector *collector, int32_t pid, int32_t tid);

@@ -7,6 +7,9 @@
 
 // The holder or the other end that a probe found is not put down to waits much later than that.
 #define PARTNER_LIFE (2 * NS_PER_SECOND)
+// About the most that a thread queues for a free CPU, and behind a few other threads.
+#define WAKE_UP (20 * NS_PER_US)
+#define SLICES (10 * NS_PER_MS)
 
 static uint32_t add_wait(struct collector *collector, struct wait_key wait)
 {
@@ -84,9 +87,13 @@ static bool is_end_of_long_wait(const struct pending_wait *seen, const struct pe
 
 static bool has_stale_partner(const struct collector *collector, const struct probed_wait *like)
 {
-    const struct task *holder = like->holder ? tasks_find(collector, like->holder->name.tid) : NULL;
-    return like->time + PARTNER_LIFE < collector->start ||
-           (holder && holder->state == TASK_EXITED && holder->entered_at < collector->start);
+    if (like->time + PARTNER_LIFE < collector->start)
+        return true;
+    if (!like->holder || !like->holder->task)
+        return false;
+    const struct task *holder =
+        tasks_find_same(collector, like->holder->name.tid, like->holder->task);
+    return !holder || (holder->state == TASK_EXITED && holder->entered_at < collector->start);
 }
 
 // For waits like none that was probed in this interval, an earlier interval's probe must do, if
@@ -159,22 +166,36 @@ static void share_out(struct collector *collector, const struct thread_waits *wa
         add_as_seen_earlier(collector, waits->task, like, unseen);
 }
 
+// The ways of dividing a correction among waits. Each is used for what the one before leaves.
+enum division { EQUALLY, AMONG_LONGER, BY_LENGTH };
+
+// A wait that queued behind another thread is long for that reason, so a short one has not. Beyond
+// a few slices, length says no more.
+static uint64_t weight_of(const struct pending_wait *wait, enum division division)
+{
+    if (division != AMONG_LONGER)
+        return division == EQUALLY ? wait->ended : wait->time;
+    const uint64_t length = wait->ended ? MIN(wait->time / wait->ended, SLICES) / NS_PER_US : 0;
+    return wait->ended * length * length;
+}
+
 // Applies a correction from schedstat: takes `time` out of the queued or the blocked waits, and
-// adds `to_queue` of it back as queued. Records miss about the same time at the end of every wait,
-// so each wait gives an equal share. What the short ones cannot give is then taken in proportion to
-// length.
+// adds `to_queue` of it back as queued. Every wait ends with about the same switch and wake-up, so
+// those are taken equally.
 static void take_from_waits(struct collector *collector, struct thread_waits *waits, bool is_queued,
                             uint64_t time, uint64_t to_queue)
 {
-    for (int by_length = 0; by_length <= 1 && time; by_length++) {
+    for (enum division division = EQUALLY; division <= BY_LENGTH && time; division++) {
         uint64_t parts = 0, left = time;
         for_each (wait, waits)
             if (wait->key.is_queued == is_queued)
-                parts += by_length ? wait->time : wait->ended;
+                parts += weight_of(wait, division);
+        if (division == EQUALLY)
+            left -= to_queue - MIN(to_queue, parts * WAKE_UP);
         for_each (wait, waits) {
             if (wait->key.is_queued != is_queued)
                 continue;
-            const uint64_t own = by_length ? wait->time : wait->ended;
+            const uint64_t own = weight_of(wait, division);
             const uint64_t due = share_of(left, own, parts), taken = MIN(due, wait->time);
             const uint64_t queued = share_of(to_queue, taken, time);
             parts -= own;
@@ -194,7 +215,7 @@ static void take_from_waits(struct collector *collector, struct thread_waits *wa
 
 static void finish_thread(struct collector *collector, struct thread_waits *waits)
 {
-    waits->task = tasks_find(collector, waits->items[0].key.tid);
+    waits->task = tasks_find_same(collector, waits->items[0].key.tid, waits->items[0].key.task);
     if (waits->task) {
         const struct corrections *moved = &waits->task->corrections;
         take_from_waits(collector, waits, true, moved->queued_to_running, 0);
@@ -232,7 +253,7 @@ void waits_finish_interval(struct collector *collector)
         waits.items = &all[first];
         waits.count = 1;
         while (first + waits.count < count &&
-               waits.items[waits.count].key.tid == all[first].key.tid)
+               waits.items[waits.count].key.task == all[first].key.task)
             waits.count++;
         finish_thread(collector, &waits);
     }

@@ -28,6 +28,7 @@ static struct pending_wait *add_pending(struct collector *collector, struct task
                                         bool was_probed)
 {
     key.tid = task->tid;
+    key.task = task->serial;
     key.thread = task->row;
     struct pending_wait *pending = hashmap_put(&collector->pending_waits, &key);
     pending->time += time;

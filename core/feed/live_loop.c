@@ -14,8 +14,9 @@
 #define RECOVERY_PAUSE NS_PER_SECOND
 #define NEVER UINT64_MAX
 
-// Samples a second. The budget has less to spare under the cheaper methods.
-enum { WAKEUPS_WHILE_EXACT = 1000, WAKEUPS_OTHERWISE = 200 };
+// Samples a second. The tracepoint slows each wake-up even while its events are off, so a budget
+// that has no room for switch records has none for it.
+static const uint32_t WAKEUP_RATES[METHOD_COUNT] = {[METHOD_EXACT] = 1000, [METHOD_LIGHT] = 200};
 
 // When each periodic task is next due.
 struct deadlines {
@@ -124,8 +125,7 @@ static void do_periodic_work(struct live_feed *live, struct deadlines *due, uint
     page_nodes_look_up(&live->page_nodes);
     due->budget = live_follow_budget(live);
     due->topdown = topdown_threads_follow(&live->topdown);
-    const bool is_exact = session_facts(live->session)->method == METHOD_EXACT;
-    live->probes.wakeups.per_second = is_exact ? WAKEUPS_WHILE_EXACT : WAKEUPS_OTHERWISE;
+    live->probes.wakeups.per_second = WAKEUP_RATES[session_facts(live->session)->method];
     if (now >= due->probe && !collector->is_polled) {
         // Uneven steps, so that probes do not keep time with a thread's own rhythm.
         due->jitter = hash_mix(due->jitter, now);

@@ -82,7 +82,7 @@ bool live_change_method(struct live_feed *live, enum method method, uint32_t sta
     if (method != current && method == METHOD_NO_SWITCHES) {
         polling_begin(&live->scan.polling);
     } else if (method != current && current == METHOD_NO_SWITCHES) {
-        live->collector->is_polled = false;
+        polling_end(&live->scan.polling);
         live_scan_threads(live);
     }
     live->polls = (struct poll_clock){.step_end = now, .sampled_until = now, .random = now};

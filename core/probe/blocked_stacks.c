@@ -16,8 +16,9 @@ static const size_t COPY_SIZES[] = {PAGE, 3 * PAGE, LARGEST_COPY};
 enum { COPY_TIME_SHARE = 10 };
 #define COPY_BURST (5 * NS_PER_SECOND)
 
+// With `may_have_woken`, it is enough that it has not blocked elsewhere.
 static bool is_still_in(const struct probes *probes, struct process *process, int32_t tid,
-                        const struct task_syscall *call)
+                        const struct task_syscall *call, bool may_have_woken)
 {
     struct task *task = tasks_find(probes->collector, tid);
     struct task_syscall again;
@@ -26,6 +27,8 @@ static bool is_still_in(const struct probes *probes, struct process *process, in
         probes->kernel, task && task->process == process ? &task->syscall_file : &file,
         process->pid, tid, &again);
     held_file_close(&file);
+    if (done && again.number == SYSCALL_RUNNING)
+        return may_have_woken;
     return done && again.number == call->number && again.sp == call->sp && again.pc == call->pc;
 }
 
@@ -63,8 +66,12 @@ void blocked_stack_read(struct probes *probes, struct process *process, int32_t 
         if (got < wanted)
             break;
     }
-    // A stack that changed as it was read does not lead all the way out.
-    if (!thread.stack_size || (end != UNWIND_WHOLE && !is_still_in(probes, process, tid, call)))
+    // A stack that changed as it was read seldom leads all the way out. But a thread on our CPU
+    // often preempts us, and then leaves whole frames of another call.
+    const struct task *task = tasks_find(probes->collector, tid);
+    const bool is_in_doubt = end != UNWIND_WHOLE || (task && task->shares_our_cpu);
+    if (!thread.stack_size ||
+        (is_in_doubt && !is_still_in(probes, process, tid, call, end == UNWIND_WHOLE)))
         return;
     words[1 + depth] = CHAIN_CUT;
     chain_set(chain, words, 1 + depth + (end != UNWIND_WHOLE));
@@ -76,6 +83,6 @@ void blocked_script_read(struct probes *probes, struct task *task, const struct 
     if (call && syscall_changes_mappings(call)) // reading its memory would wait for that
         return;
     if (probes->pythons && pythons_read_stack(probes->pythons, task, stack) && call &&
-        !is_still_in(probes, task->process, task->tid, call))
+        !is_still_in(probes, task->process, task->tid, call, false))
         stack->frames.count = 0;
 }

@@ -39,10 +39,9 @@ static struct lock_owner find_owner(struct probes *probes, struct thread_id wait
 
 static bool read_call(const struct probes *probes, struct thread_id id, struct task_syscall *call)
 {
-    struct task *task = tasks_find(probes->collector, id.tid);
+    struct task *task = tasks_find_thread(probes->collector, id);
     struct held_file file = {0};
-    const bool is_watched = task && task->process->pid == id.pid;
-    const bool done = procfs_read_syscall(probes->kernel, is_watched ? &task->syscall_file : &file,
+    const bool done = procfs_read_syscall(probes->kernel, task ? &task->syscall_file : &file,
                                           id.pid, id.tid, call);
     if (!done && (errno == EACCES || errno == EPERM))
         notes_add_text(probes->notes,
@@ -116,9 +115,8 @@ static struct process *read_outsider(struct probes *probes, int32_t pid)
 // NULL if it has gone.
 static struct probed_holder *look_at(struct probes *probes, struct lock_owner owner)
 {
-    struct task *task = tasks_find(probes->collector, owner.id.tid);
-    const bool is_watched =
-        task && task->process->pid == owner.id.pid && task->state != TASK_EXITED;
+    struct task *task = tasks_find_thread(probes->collector, owner.id);
+    const bool is_watched = task && task->state != TASK_EXITED;
     struct task_stat stat;
     if (!is_watched &&
         (!procfs_read_stat(probes->kernel, owner.id.pid, owner.id.tid, &stat) || stat.is_exiting))
@@ -126,6 +124,7 @@ static struct probed_holder *look_at(struct probes *probes, struct lock_owner ow
     struct probed_holder *holder = alloc_one(struct probed_holder);
     *holder = (struct probed_holder){
         .references = 1, .name.tid = owner.id.tid, .pid = owner.id.pid, .seen_at = clock_now()};
+    holder->task = is_watched ? task->serial : 0;
     memcpy(holder->name.comm, is_watched ? task->comm : stat.comm, COMM_SIZE);
     struct task_syscall call;
     if (owner.is_process)

@@ -4,11 +4,13 @@
 #include "core/probe/wait_reason.h"
 #include "pmu/files/sockets.h"
 #include "pmu/files/task_memory.h"
+#include "pmu/proc/usage.h"
 #include "util/text.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 // Socket tables can be huge. After a first burst, reading them gets one part in this many of the
 // time; a socket that misses its turn goes by its inode alone. Epoll lists are rationed alike.
@@ -224,7 +226,7 @@ static bool carries_events(const char *link)
 // A thread waits for it on one of several futexes, as for a condition.
 static void find_gil(struct probes *probes, struct thread_id thread, struct probed_wait *seen)
 {
-    const struct task *task = tasks_find(probes->collector, thread.tid);
+    const struct task *task = tasks_find_thread(probes->collector, thread);
     seen->gil =
         task && probes->pythons ? pythons_find_gil(probes->pythons, task, seen->address) : 0;
     if (!seen->gil)
@@ -232,6 +234,29 @@ static void find_gil(struct probes *probes, struct thread_id thread, struct prob
     seen->address = 0;
     seen->text = alloc_string("GIL");
     seen->flags = WAIT_ON_LOCK | WAIT_HAS_TIMEOUT;
+}
+
+// Nothing shows what is under way in an AIO context, and a thread that collects other threads'
+// completions waits there when idle too. One that starts a read for each wait, and sets no
+// timeout, waits for those reads.
+static bool awaits_own_reads(const struct probes *probes, struct thread_id thread,
+                             const struct task_syscall *call)
+{
+    enum { LEAST_FOR_A_SLICE = 256, TIMEOUT_ARGUMENT = 4 }; // half a sector, for preemptions
+    if (call->number != SYS_io_getevents || call->arguments[TIMEOUT_ARGUMENT])
+        return false;
+    struct task *task = tasks_find_thread(probes->collector, thread);
+    uint64_t bytes;
+    if (!task || !usage_read_thread_input(probes->kernel, thread.pid, thread.tid, &bytes))
+        return false;
+    const uint64_t slices =
+        task->credited.slices - MIN(task->slices_at_read, task->credited.slices);
+    // The first reading has all that the thread has ever read.
+    const bool has_read =
+        task->bytes_read && bytes >= task->bytes_read + MAX(slices, 1) * LEAST_FOR_A_SLICE;
+    task->bytes_read = bytes;
+    task->slices_at_read = task->credited.slices;
+    return has_read;
 }
 
 struct probed_wait objects_interpret(struct probes *probes, struct thread_id thread,
@@ -245,6 +270,8 @@ struct probed_wait objects_interpret(struct probes *probes, struct thread_id thr
         find_gil(probes, thread, &seen);
     if (seen.reason == WAIT_READ && carries_events(seen.text))
         seen.flags |= WAIT_FOR_EVENT;
+    if (seen.reason == WAIT_DISK && awaits_own_reads(probes, thread, call))
+        seen.flags &= ~(uint32_t)WAIT_FOR_EVENT;
     const bool is_on_file = seen.text && seen.text[0] == '/';
     const bool moves_data = seen.reason == WAIT_READ || seen.reason == WAIT_WRITE;
     if (is_on_file && moves_data && is_storage_io(probes, thread, &seen))

@@ -10,6 +10,7 @@
 #include "core/probe/objects.h"
 
 #include <errno.h>
+#include <sched.h>
 
 enum { PROBES_PER_SECOND = 100, PROBES_AT_A_TIME = 128 };
 
@@ -17,6 +18,11 @@ enum { PROBES_PER_SECOND = 100, PROBES_AT_A_TIME = 128 };
 // been switched in this often since its last probe is read repeatedly until it is caught waiting.
 enum { SLICES_FOR_RETRIES = 500, RETRIES_A_ROUND = 256 };
 #define RETRY_PAUSE (500 * NS_PER_MS)
+
+// On pmutop's own CPU such a thread cannot run, and so its short waits end and no others begin
+// while a round is prepared. pmutop steps aside for a random time, and looks as soon as it is back.
+enum { SLICES_FOR_STEPPING_ASIDE = 50, RETRIES_FOR_STEPPING_ASIDE = 32 };
+#define TIME_ASIDE (200 * NS_PER_US) // on average
 
 // A chase looks this often. Each look is paid for with CHASE_PRICE, so after a first 1,500 there
 // are 20 a second, which are saved up for a burst.
@@ -98,13 +104,41 @@ static bool is_due_for_retries(const struct collector *collector, const struct t
            collector->now >= task->next_retry;
 }
 
+static bool is_on_our_cpu(const struct probes *probes, const struct task *task)
+{
+    struct task_stat stat;
+    return procfs_read_stat(probes->kernel, task->process->pid, task->tid, &stat) &&
+           stat.cpu == sched_getcpu();
+}
+
+static struct task_syscall read_after_stepping_aside(struct probes *probes, struct task *task,
+                                                     struct task_syscall before)
+{
+    if (probes->retries < RETRIES_FOR_STEPPING_ASIDE)
+        return before;
+    probes->retries -= RETRIES_FOR_STEPPING_ASIDE;
+    const struct timespec pause =
+        clock_timespec(TIME_ASIDE / 2 + hash_mix(clock_now(), 0) % TIME_ASIDE);
+    nanosleep(&pause, NULL);
+    const struct task_syscall call = read_syscall(probes, task);
+    if (task->state != TASK_UNTRACKED && memcmp(&call, &before, sizeof call) != 0)
+        task->off_cpu_chain_time = 0; // that stack is of an earlier wait now
+    return call;
+}
+
 static struct task_syscall catch_waiting(struct probes *probes, struct task *task)
 {
     const bool may_retry = is_due_for_retries(probes->collector, task);
-    task->slices_at_probe = task->credited.slices;
     struct task_syscall call = read_syscall(probes, task);
+    if (task->shares_our_cpu &&
+        task->credited.slices >= task->slices_at_probe + SLICES_FOR_STEPPING_ASIDE)
+        call = read_after_stepping_aside(probes, task, call);
+    task->slices_at_probe = task->credited.slices;
     if (call.number != SYSCALL_RUNNING || !may_retry)
         return call;
+    task->shares_our_cpu = is_on_our_cpu(probes, task);
+    if (task->shares_our_cpu)
+        return read_after_stepping_aside(probes, task, call);
     // Half are left for the next thread.
     for (const size_t left = probes->retries / 2;
          probes->retries > left && call.number == SYSCALL_RUNNING; probes->retries--)
@@ -138,9 +172,14 @@ static void find_partner(struct probes *probes, struct task *task, struct probed
 static void note_missing_waker(struct probes *probes, const struct task *task,
                                const struct probed_wait *seen)
 {
-    if (probes->wakeups.obstacle && task->probed.time && seen->reason == WAIT_FUTEX &&
-        seen->flags == WAIT_FOR_EVENT)
+    if (!task->probed.time || seen->reason != WAIT_FUTEX || seen->flags != WAIT_FOR_EVENT)
+        return;
+    if (probes->wakeups.obstacle)
         notes_add(probes->notes, "who ends a futex wait is unknown: %s", probes->wakeups.obstacle);
+    else if (wakeups_are_paused(&probes->wakeups))
+        notes_add(&probes->collector->open->summary.notes,
+                  "who ends a futex wait is unknown while the overhead budget keeps switch records "
+                  "off; --overhead off finds out");
 }
 
 static void probe(struct probes *probes, struct task *task)

@@ -70,16 +70,16 @@ static void drain(struct wakeups *wakeups)
 static struct named_thread name_waker(struct wakeups *wakeups, struct thread_id id)
 {
     struct named_thread waker = {.tid = id.tid};
-    const struct task *task = id.tid ? tasks_find(wakeups->collector, id.tid) : NULL;
-    if (task && task->process->pid == id.pid) {
+    const struct task *task = id.tid ? tasks_find_thread(wakeups->collector, id) : NULL;
+    if (task) {
         memcpy(waker.comm, task->comm, COMM_SIZE);
     } else if (id.tid) {
         if (wakeups->names.count == MOST_NAMES)
             hashmap_clear(&wakeups->names);
-        struct waker_name *name = hashmap_put(&wakeups->names, &id.tid);
+        struct waker_name *name = hashmap_put(&wakeups->names, &id);
         struct task_stat stat;
         if (wakeups->drained_at >= name->read_at + NAME_LIFE) {
-            *name = (struct waker_name){id.tid, .read_at = wakeups->drained_at};
+            *name = (struct waker_name){id, .read_at = wakeups->drained_at};
             if (procfs_read_stat(wakeups->kernel, id.pid, id.tid, &stat))
                 memcpy(name->comm, stat.comm, COMM_SIZE);
         }
@@ -155,13 +155,13 @@ static void close_rings(const struct kernel *kernel, struct rings *rings)
     rings_free(rings);
 }
 
-static bool open_on_cpu(struct wakeups *wakeups, uint64_t id, const char *filter, int cpu)
+static bool open_on_cpu(struct wakeups *wakeups, const char *filter, int cpu)
 {
     const struct kernel *kernel = wakeups->kernel;
     const size_t page = (size_t)getpagesize(), size = MAX(page, RING_BYTES);
     struct perf_event_attr attr = {.type = PERF_TYPE_TRACEPOINT,
                                    .size = sizeof attr,
-                                   .config = id,
+                                   .config = wakeups->tracepoint,
                                    .sample_period = 1,
                                    .sample_type = RING_SAMPLE_TYPE | PERF_SAMPLE_RAW,
                                    .disabled = 1,
@@ -176,7 +176,9 @@ static bool open_on_cpu(struct wakeups *wakeups, uint64_t id, const char *filter
             ? kernel->map_ring(kernel, fd, page + size)
             : NULL;
     if (!memory) {
+        const int code = errno;
         kernel->close_event(kernel, fd);
+        errno = code;
         return false;
     }
     rings_add(&wakeups->rings, fd, cpu, memory, page, size);
@@ -184,8 +186,8 @@ static bool open_on_cpu(struct wakeups *wakeups, uint64_t id, const char *filter
     return true;
 }
 
-// Gives why it cannot, or NULL.
-static const char *open_events(struct wakeups *wakeups)
+// Gives why there can be no events, or NULL.
+static const char *find_tracepoint(struct wakeups *wakeups)
 {
     const struct kernel *kernel = wakeups->kernel;
     const struct access_rights rights = access_probe(kernel);
@@ -194,11 +196,14 @@ static const char *open_events(struct wakeups *wakeups)
     if (namespace_hides_tasks(kernel) || namespace_shifts_clock(kernel))
         return "the kernel reports wake-ups by the host's PIDs and clock, and pmutop runs in a "
                "container";
-    uint64_t id;
-    const char *absence =
-        tracepoint_describe(kernel, "sched/sched_waking", "pid", &id, &wakeups->pid_offset);
-    if (absence)
-        return absence;
+    return tracepoint_describe(kernel, "sched/sched_waking", "pid", &wakeups->tracepoint,
+                               &wakeups->pid_offset);
+}
+
+// Gives why it cannot, or NULL. Descriptors or locked memory may be short only for a while.
+static const char *open_events(struct wakeups *wakeups)
+{
+    const struct kernel *kernel = wakeups->kernel;
     choose_ranges(wakeups);
     AUTO_BUFFER struct buffer filter = {0};
     for_each (range, &wakeups->ranges)
@@ -211,7 +216,7 @@ static const char *open_events(struct wakeups *wakeups)
     const struct cpuset cpus = access_online_cpus(kernel);
     const char *failure = NULL;
     cpuset_for_each (cpu, &cpus)
-        if (!failure && !open_on_cpu(wakeups, id, buffer_text(&filter), cpu))
+        if (!failure && !open_on_cpu(wakeups, buffer_text(&filter), cpu))
             failure = intern_format("the tracepoint sched:sched_waking cannot be opened: %s",
                                     strerror(errno));
     close_rings(kernel, &old);
@@ -220,19 +225,33 @@ static const char *open_events(struct wakeups *wakeups)
     return failure;
 }
 
-void wakeups_renew(struct wakeups *wakeups)
+// Gives why it must be tried again, or NULL. A lack of descriptors would pass for a lack of rights
+// or of tracefs, which last.
+static const char *check_for_obstacle(struct wakeups *wakeups)
 {
-    struct collector *collector = wakeups->collector;
-    const uint64_t now = clock_now();
-    if (wakeups->obstacle || now < collector->origin + FIRST_OPENING ||
-        now < wakeups->renewed_at + RENEWAL_PAUSE)
-        return;
+    int spare[2];
+    if (pipe(spare) != 0)
+        return "no descriptor is left to look for the tracepoint sched:sched_waking";
+    close(spare[0]);
+    close(spare[1]);
+    wakeups->obstacle = find_tracepoint(wakeups);
+    return NULL;
+}
+
+static void renew(struct wakeups *wakeups, uint64_t now)
+{
     deliver(wakeups);
     if (!wakeups->opened_at || now >= wakeups->opened_at + REOPENING_PAUSE) {
-        if (!wakeups->opened_at || !covers_all_tasks(wakeups))
-            wakeups->obstacle = open_events(wakeups);
+        wakeups->failure = wakeups->tracepoint ? NULL : check_for_obstacle(wakeups);
+        if (wakeups->tracepoint && wakeups->per_second &&
+            (!wakeups->rings.all.count || !covers_all_tasks(wakeups)))
+            wakeups->failure = open_events(wakeups);
         wakeups->opened_at = now;
-        collector->wakeups = (struct wakeup_source){deliver, wakeups};
+        wakeups->collector->wakeups = (struct wakeup_source){deliver, wakeups};
+    }
+    if (wakeups_are_paused(wakeups)) {
+        close_rings(wakeups->kernel, &wakeups->rings);
+        wakeups->opened_at = 0;
     }
     const uint64_t earned =
         MIN(now - wakeups->renewed_at, NS_PER_SECOND) * wakeups->per_second / NS_PER_SECOND;
@@ -246,6 +265,20 @@ void wakeups_renew(struct wakeups *wakeups)
                                            each - *left) == 0)
             *left = each;
     }
+}
+
+void wakeups_renew(struct wakeups *wakeups)
+{
+    struct collector *collector = wakeups->collector;
+    const uint64_t now = clock_now();
+    if (wakeups->obstacle || now < collector->origin + FIRST_OPENING)
+        return;
+    if (now >= wakeups->renewed_at + RENEWAL_PAUSE)
+        renew(wakeups, now);
+    if (wakeups->failure)
+        notes_add(&collector->open->summary.notes,
+                  "for a time, who ends a futex wait is unknown: %s; it is tried again every 10 s",
+                  wakeups->failure);
 }
 
 void wakeups_free(struct wakeups *wakeups)

@@ -85,6 +85,13 @@ bool usage_read_io(const struct kernel *kernel, struct held_file *held, int32_t 
            usage_find_number(text, "write_bytes:", &io->written);
 }
 
+bool usage_read_thread_input(const struct kernel *kernel, int32_t pid, int32_t tid, uint64_t *bytes)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    return kernel_read_proc(kernel, &text, "%d/task/%d/io", pid, tid) &&
+           usage_find_number(buffer_text(&text), "read_bytes:", bytes);
+}
+
 bool usage_has_epoll(const struct kernel *kernel, int32_t pid)
 {
     for (int fd = 0; fd < EARLY_DESCRIPTORS; fd++) {

@@ -33,6 +33,9 @@ bool usage_read_memory(const struct kernel *kernel, int32_t tid, struct process_
 // Only root can open this file once the process has ended, but one that is held can still be read.
 bool usage_read_io(const struct kernel *kernel, struct held_file *held, int32_t pid,
                    struct process_io *io);
+// The bytes that one thread has asked of storage.
+bool usage_read_thread_input(const struct kernel *kernel, int32_t pid, int32_t tid,
+                             uint64_t *bytes);
 // Whether one of its first descriptors is an epoll instance.
 bool usage_has_epoll(const struct kernel *kernel, int32_t pid);
 // The number after `name` at the start of a line, as in "read_bytes: 4096".

@@ -159,7 +159,7 @@ static uint32_t wait_of(struct interval *interval, const struct sketch *sketch)
     key.decade = sketch->decade;
     key.stack = stack_of(interval, sketch);
     key.holder = sketch->holder;
-    key.holder_pid = sketch->holder ? sketch->pid ?: SKETCH_PID : 0;
+    key.holder_pid = sketch->holder ? sketch->holder_pid ?: sketch->pid ?: SKETCH_PID : 0;
     key.holder_comm = name_of(interval, sketch->holder);
     key.holder_stack = stack_of(interval, &(struct sketch){sketch->holder_stack, .event = OFF_CPU});
     if (sketch->holder_reason)

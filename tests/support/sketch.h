@@ -41,6 +41,7 @@ struct sketch {
     uint32_t flags, decade; // of a wait, as in its key
     uint64_t longest;
     int32_t holder, waker; // named "t" and the number
+    int32_t holder_pid;    // where it is not the waiter's
     const char *holder_stack;
     enum wait_reason holder_reason;
 };

@@ -1,5 +1,6 @@
 // deny_perf ERRNO COMMAND...: runs the command under a seccomp filter that answers perf_event_open
-// with that errno, as a container's profile does.
+// with that errno, as a container's profile does. $DENIED_CALL is the number of a system call to
+// deny in its place.
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
@@ -13,9 +14,11 @@ int main(int argc, char **argv)
 {
     if (argc < 3)
         return 2;
+    const char *other = getenv("DENIED_CALL");
+    const unsigned call = other ? (unsigned)atoi(other) : SYS_perf_event_open;
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (unsigned)atoi(argv[1])),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };

@@ -4,7 +4,8 @@
 //   churn    a thread every 10 ms, which computes for 3 ms in `brief`
 //   forks    the same with processes
 //   faults   a page fault for each byte
-//   stalls   a sleep of 200 ms in each second
+//   stalls   a sleep of 200 ms in each second, from 0.7 s on
+//   hangs    one sleep of 2 s, at 0.7 s
 // SIGUSR1 turns it from switching to computing in `alone`, and back.
 #include "tests/workloads/workload.h"
 
@@ -92,7 +93,8 @@ int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "";
     const bool works = !strcmp(mode, "work"), faults = !strcmp(mode, "faults"),
-               stalls = !strcmp(mode, "stalls"), forks = !strcmp(mode, "forks");
+               hangs = !strcmp(mode, "hangs"), stalls = hangs || !strcmp(mode, "stalls"),
+               forks = !strcmp(mode, "forks");
     const size_t size = (size_t)getpagesize();
     char *page = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED || pipe(ping) != 0 || pipe(pong) != 0)
@@ -106,7 +108,7 @@ int main(int argc, char **argv)
     start_thread(keep_answering, NULL);
     name_thread("ping");
     announce_ready();
-    for (long stalled_in = 0;;) {
+    for (long next_stall = (long)(seconds_on(CLOCK_MONOTONIC) * 1000) + 700;;) {
         while (is_computing)
             alone();
         pass_byte(ping[1], pong[0]);
@@ -115,9 +117,9 @@ int main(int argc, char **argv)
             (ms % 50 < 37 ? major : minor)();
         if (faults && madvise(page, size, MADV_DONTNEED) == 0)
             *(volatile char *)page = 1;
-        if (stalls && ms / 1000 > stalled_in) {
-            stalled_in = ms / 1000;
-            usleep(200000);
+        if (stalls && ms >= next_stall) {
+            next_stall += hangs ? 1000000 : 1000;
+            usleep(hangs ? 2000000 : 200000);
         }
     }
 }

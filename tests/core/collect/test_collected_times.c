@@ -1,5 +1,7 @@
 // Times that the collector works out from records, with no kernel behind them.
-#include "core/collect/state.h"
+#include "core/collect/probed_waits.h"
+#include "core/collect/schedstat.h"
+#include "core/collect/tasks.h"
 #include "core/model/merge.h"
 #include "core/query/table_builder.h"
 #include "tests/support/harness.h"
@@ -90,4 +92,159 @@ TEST(each_place_keeps_its_blocked_time_however_many_a_thread_has)
         interval_free(cut);
     }
     stop_collector(collector);
+}
+
+static void take_at(struct collector *collector, uint64_t ms, struct record record)
+{
+    record.pid = record.tid = PID;
+    record.time = ms * NS_PER_MS;
+    collector_take(collector, &record);
+}
+
+static const struct record SWITCH_IN = {.type = RECORD_SWITCH};
+
+// Ends the run, and gives the only thread's times.
+static struct thread times_at(struct collector *collector, uint64_t ms)
+{
+    struct interval *cut = collector_cut(collector, ms * NS_PER_MS);
+    ck_assert_uint_eq(cut->threads.count, 1);
+    const struct thread thread = cut->threads.items[0];
+    interval_free(cut);
+    stop_collector(collector);
+    return thread;
+}
+
+TEST(a_loss_that_was_counted_earlier_still_ends_a_threads_state)
+{
+    const struct event_infos events = {.count = 1};
+    struct collector *collector = start_collector(&events);
+    take_at(collector, 100, SWITCH_IN);
+    take_at(collector, 400, (struct record){.type = RECORD_LOST, .lost.count = 0});
+    ck_assert_uint_eq(times_at(collector, 400).unknown, 300 * NS_PER_MS);
+}
+
+TEST(a_thread_that_is_switched_in_has_not_run_since_its_last_sample)
+{
+    const struct event_infos events = {.count = 1};
+    struct collector *collector = start_collector(&events);
+    take_at(collector, 100, (struct record){.type = RECORD_SAMPLE});
+    take_at(collector, 400, SWITCH_IN);
+    const struct thread thread = times_at(collector, 410);
+    ck_assert_uint_eq(thread.unknown, 300 * NS_PER_MS);
+    ck_assert_uint_eq(thread.running, 10 * NS_PER_MS);
+}
+
+// 300 ms after a loss it is runnable, and the scheduler has given it no new slice.
+static uint64_t running_after_loss(uint64_t ms_in_schedstat)
+{
+    const struct event_infos events = {.count = 1};
+    struct collector *collector = start_collector(&events);
+    take_at(collector, 100, SWITCH_IN);
+    struct task *task = tasks_find(collector, PID);
+    task->has_schedstat = true;
+    take_at(collector, 400, (struct record){.type = RECORD_LOST, .lost.count = 1});
+    schedstat_split(collector, task,
+                    &(struct task_schedstat){.running = ms_in_schedstat * NS_PER_MS, .slices = 1},
+                    &(struct task_switches){.is_runnable = true});
+    return times_at(collector, 400).running / NS_PER_MS;
+}
+
+TEST(a_thread_that_has_just_been_woken_has_not_run_throughout_a_loss)
+{
+    ck_assert_uint_eq(running_after_loss(5), 5);
+    ck_assert_uint_eq(running_after_loss(297), 300);
+}
+
+enum { WAITER = 8, HOLDER = 9 };
+
+// A wait of 1 ms, in which a probe finds a lock if there is a holder.
+static void wait_for_lock(struct collector *collector, int32_t pid, const struct task *holder)
+{
+    struct record record = {
+        .type = RECORD_SWITCH, .pid = pid, .tid = WAITER, .time = collector->now + 2 * NS_PER_MS};
+    record.context_switch.out = true;
+    collector_take(collector, &record);
+    if (holder) {
+        const struct probed_wait seen = {record.time, WAIT_FUTEX, WAIT_ON_LOCK,
+                                         .holder = alloc_one(struct probed_holder)};
+        *seen.holder = (struct probed_holder){1, {.tid = HOLDER}, PID, .task = holder->serial};
+        probed_waits_add(collector, tasks_find(collector, WAITER), seen);
+    }
+    record.context_switch.out = false;
+    record.time += NS_PER_MS;
+    collector_take(collector, &record);
+}
+
+// Ends the interval, and gives how many of its waits have a holder.
+static uint64_t waits_with_holder(struct collector *collector)
+{
+    struct interval *cut = collector_cut(collector, collector->now + NS_PER_SECOND / 4);
+    uint64_t count = 0;
+    for_each (entry, &cut->entries)
+        count += cut->waits.items[entry->key.wait].key.holder ? entry->samples : 0;
+    interval_free(cut);
+    return count;
+}
+
+TEST(a_holder_is_not_put_down_to_later_waits_once_it_has_gone_or_its_tid_is_anothers)
+{
+    const struct event_infos events = {.count = 1, .items = {{.kind = EVENT_OFF_CPU}}};
+    for (int is_reused = 0; is_reused <= 1; is_reused++) {
+        struct collector *collector = start_collector(&events);
+        wait_for_lock(collector, PID, tasks_get(collector, PID, HOLDER));
+        ck_assert_uint_eq(waits_with_holder(collector), 1);
+        wait_for_lock(collector, PID, NULL);
+        collector_take(collector, &(struct record){.type = RECORD_EXIT, .pid = PID, .tid = HOLDER});
+        ck_assert_uint_eq(waits_with_holder(collector), 1);
+        if (is_reused)
+            tasks_get(collector, PID, HOLDER);
+        wait_for_lock(collector, PID, NULL);
+        ck_assert_uint_eq(waits_with_holder(collector), 0);
+        stop_collector(collector);
+    }
+}
+
+TEST(a_thread_does_not_take_over_the_probes_of_another_that_had_its_tid)
+{
+    const struct event_infos events = {.count = 1, .items = {{.kind = EVENT_OFF_CPU}}};
+    struct collector *collector = start_collector(&events);
+    wait_for_lock(collector, PID, tasks_get(collector, PID, HOLDER));
+    wait_for_lock(collector, WAITER, NULL);
+    ck_assert_uint_eq(waits_with_holder(collector), 1);
+    stop_collector(collector);
+}
+
+// 100 waits of 0.1 ms and 100 of 8 ms, in which schedstat finds that much queueing. Gives what is
+// left of the short ones, in microseconds.
+static uint64_t short_waits_after_queueing(uint64_t ms)
+{
+    enum { SHORT = 1, LONG, COUNT = 100 };
+    const struct event_infos events = {.count = 1, .items = {{.kind = EVENT_OFF_CPU}}};
+    struct collector *collector = start_collector(&events);
+    for (int i = 0; i < COUNT; i++) {
+        block_at(collector, PID, SHORT, 100 * NS_PER_US);
+        block_at(collector, PID, LONG, 8 * NS_PER_MS);
+    }
+    struct task *task = tasks_find(collector, PID);
+    task->has_schedstat = true;
+    schedstat_correct(collector, task, &(struct task_schedstat){.queued = ms * NS_PER_MS});
+    struct interval *cut = collector_cut(collector, collector->now);
+    uint64_t left = 0, queued = 0;
+    for_each (entry, &cut->entries) {
+        if (cut->waits.items[entry->key.wait].key.reason == WAIT_QUEUED)
+            queued += entry->period;
+        else if (cut->frames.items[cut->nodes.items[entry->key.stack].key.frame].key.address ==
+                 SHORT)
+            left += entry->period;
+    }
+    ck_assert_uint_eq(queued, ms * NS_PER_MS);
+    interval_free(cut);
+    stop_collector(collector);
+    return left / NS_PER_US;
+}
+
+TEST(queueing_beyond_a_wake_up_is_taken_from_the_waits_that_are_long_enough_to_hold_it)
+{
+    ck_assert_uint_eq(short_waits_after_queueing(2), 9000);
+    ck_assert_double_eq_tol((double)short_waits_after_queueing(570), 8000, 100);
 }

@@ -194,22 +194,26 @@ TEST(files_held_open_in_proc_give_way_to_an_added_event)
     const long per_event = need_room_for_crowd(4000);
     const pid_t pid = start_ready("lifecycle crowd");
     struct watch *watch = watch_prepare(&real_kernel, pid, "cpu-clock");
+    watch->config.overhead_pct = INFINITY; // a change of method would close the files too
     watch_open(watch);
     watch_for(watch, 2);
     const struct outcome held = shell("ls -l /proc/%d/fd | grep -c /syscall", getpid());
     ck_assert_int_gt(strtol(held.out, NULL, 10), 1000);
     const rlim_t limit = (rlim_t)(3 * per_event + 300);
     ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit, limit}), 0);
+    const size_t before = monitor_status(watch->monitor)->events.count;
     ck_assert(monitor_add_events(watch->monitor, "page-faults", &watch->error));
-    const struct summary *summary = &watch_for(watch, 3)->summary;
-    const struct event_info *added = &summary->events.items[summary->events.count - 1].info;
+    // A monitor that has fallen behind ends several intervals before it serves the request.
+    while (monitor_status(watch->monitor)->events.count == before)
+        watch_for(watch, 1);
+    const struct event_info *added = watch_event(watch, before);
     ck_assert_str_eq(added->name, "page-faults");
     ck_assert_msg(added->state == EVENT_ON, "%s", added->reason);
     watch_close(watch);
     stop(pid);
 }
 
-ROOT_AND_USER_TEST(an_overflow_is_counted_and_nothing_goes_missing_silently)
+ROOT_AND_USER_TEST(an_overflow_is_counted_and_nothing_goes_missing_silently, NEEDS_FREE_CPU)
 {
     need_perf();
     // Stopping pmutop while its command faults overflows the smallest ring.

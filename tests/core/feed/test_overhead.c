@@ -78,7 +78,8 @@ static void drop_record(void *context, const struct record *record)
     (void)context, (void)record;
 }
 
-TEST(sampled_wake_ups_are_part_of_the_estimate)
+// What an estimate says was added to the activity, with the costs that it is given.
+static uint64_t time_added(struct overhead_estimate estimate, struct activity_totals activity)
 {
     need_perf();
     struct watch *watch = watch_prepare(&real_kernel, start("sleep 60"), "page-faults");
@@ -88,17 +89,36 @@ TEST(sampled_wake_ups_are_part_of_the_estimate)
     CLEANUP(event_list_free) struct event_list events = {0};
     struct error error = {0};
     ck_assert(live_list_events(config, &events, &(struct notes){0}, &error));
-    struct session *session = session_open(&wanted, &events, &error);
-    ck_assert_ptr_nonnull(session);
-    static struct collector collector = {.totals = {.running = 100000, .sampled_wakeups = 7}};
-    struct overhead_estimate estimate = {session, &collector, .has_wakeup_cost = true,
-                                         .wakeup_cost = 300};
+    estimate.session = session_open(&wanted, &events, &error);
+    ck_assert_ptr_nonnull(estimate.session);
+    static struct collector collector;
+    collector.totals = activity;
+    estimate.collector = &collector;
     struct interval *part = interval_create();
     overhead_add_to(&estimate, part, 0);
-    ck_assert_uint_eq(part->summary.overhead.added, 2100);
+    const uint64_t added = part->summary.overhead.added;
     interval_free(part);
-    session_close(session);
+    session_close(estimate.session);
     watch_close(watch);
+    return added;
+}
+
+TEST(sampled_wake_ups_are_part_of_the_estimate)
+{
+    const struct overhead_estimate costs = {.has_wakeup_cost = true, .wakeup_cost = 300};
+    ck_assert_uint_eq(
+        time_added(costs, (struct activity_totals){.running = 100000, .sampled_wakeups = 7}), 2100);
+}
+
+TEST(costs_that_were_timed_on_a_slower_cpu_are_scaled_to_the_target)
+{
+    const struct overhead_estimate costs = {
+        .switch_costs[METHOD_EXACT] = {.always.in = 1000, .bare = 3000}};
+    struct activity_totals activity = {.running = 100000, .switches = 10};
+    ck_assert_uint_eq(time_added(costs, activity), 10000);
+    // Its switches take half as long as the calibrated ones, even if it does nothing else.
+    activity.switches = 50;
+    ck_assert_uint_eq(time_added(costs, activity), 25000);
 }
 
 TEST(a_large_estimate_for_a_nearly_idle_target_is_not_shown)
@@ -198,9 +218,13 @@ ROOT_AND_USER_TEST(short_lived_threads_and_processes_are_still_seen_with_their_n
         double cpu_pct = 0;
         size_t r;
         const json_t *row;
-        json_array_foreach (json_object_get(threads, "rows"), r, row)
+        json_array_foreach (json_object_get(threads, "rows"), r, row) {
+            // Nothing is left to name one whose fork and name records were lost.
+            if (is_null_at(row, "comm") && number_at(threads, "lost") > 0)
+                continue;
             if (!strcmp(string_at(row, "comm"), "brief") && !is_null_at(row, "cpu_pct"))
                 cpu_pct += number_at(row, "cpu_pct");
+        }
         ck_assert_double_gt(cpu_pct, 5);
         const json_t *code = pmutop_total("--input run.pmutop --comms brief -s dso");
         ck_assert_double_gt(samples_with(code, NULL, NULL), 0);
@@ -230,6 +254,15 @@ ROOT_AND_USER_TEST(waits_keep_their_reasons, NEEDS_FREE_CPU)
     assert_contains(string_at(row_with(table, "comm", "locker"), "object"), "never_free");
     assert_within_pct(seconds_waited(table, "ping", "sleep"), 3 * 0.2, 40);
     ck_assert_double_gt(seconds_waited(table, "pong", "read"), 0.4);
+    stop(pid);
+}
+
+ROOT_AND_USER_TEST(a_stall_stays_one_wait_when_its_quiet_brings_switch_records_back, NEEDS_FREE_CPU)
+{
+    const pid_t pid = start_switcher("hangs");
+    const json_t *table = pmutop_total("--view waits --duration 3.2 --overhead 2 -p %d", pid);
+    ck_assert(is_lighter(table));
+    ck_assert_double_eq_tol(number_at(row_with(table, "reason", "sleep"), "longest"), 2, 0.15);
     stop(pid);
 }
 

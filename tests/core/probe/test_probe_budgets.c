@@ -3,8 +3,12 @@
 #include "core/collect/tasks.h"
 #include "core/probe/blocked_stacks.h"
 #include "core/probe/holders.h"
-#include "tests/support/harness.h"
+#include "core/probe/owners.h"
+#include "tests/support/process.h"
 
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -91,6 +95,33 @@ TEST(a_holder_that_there_is_no_time_to_follow_becomes_unknown_unless_it_is_deadl
     stop_probes(&probes);
 }
 
+TEST(a_shared_locks_holder_stays_known_when_there_is_no_more_time_to_read_mappings)
+{
+    struct probes probes = start_probes();
+    void *lock = mmap(NULL, 1, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    const pid_t sharer = fork();
+    if (!sharer)
+        _exit(pause());
+    const pid_t stranger = start_ready("troubled pool");
+    const struct thread_id waiter = {getpid(), getpid()};
+    for (int round = 0; round < 3; round++) {
+        const uint64_t paid_until = probes.thread_scans.paid_until;
+        const struct mutex_owner owner = {sharer, .is_shared = true},
+                                 other = {stranger, .is_shared = true};
+        ck_assert_int_eq(owners_find_thread(&probes, waiter, owner, (uintptr_t)lock).pid, sharer);
+        ck_assert_int_eq(owners_find_thread(&probes, waiter, other, (uintptr_t)lock).pid, 0);
+        // The second round reads nothing. By the third, the answers are old and the time is spent.
+        ck_assert_int_eq(probes.thread_scans.paid_until == paid_until, round > 0);
+        if (round != 1)
+            continue;
+        probes.thread_scans.paid_until = UINT64_MAX;
+        for_each (known, &probes.shared_locks)
+            known->checked_at = 0;
+    }
+    stop(sharer);
+    stop_probes(&probes);
+}
+
 TEST(the_generated_code_of_a_holder_that_is_not_watched_is_let_go)
 {
     struct probes probes = start_probes();
@@ -105,5 +136,80 @@ TEST(the_generated_code_of_a_holder_that_is_not_watched_is_let_go)
     ck_assert_ptr_ne(first, second);
     module_release(first);
     module_release(second);
+    stop_probes(&probes);
+}
+
+static int refuse_event(const struct kernel *kernel, struct perf_event_attr *attr, pid_t pid,
+                        int cpu, int group_fd, unsigned long flags)
+{
+    (void)kernel, (void)attr, (void)pid, (void)cpu, (void)group_fd, (void)flags;
+    errno = EMFILE;
+    return -1;
+}
+
+// Gives the first note of an interval that comes long after the last.
+static const char *renew_much_later(struct wakeups *wakeups)
+{
+    struct notes *notes = &wakeups->collector->open->summary.notes;
+    notes->count = 0;
+    wakeups->opened_at = wakeups->renewed_at = MIN(wakeups->opened_at, 1);
+    wakeups_renew(wakeups);
+    return notes->count ? notes->items[0].text : "";
+}
+
+ROOT_TEST(wake_ups_are_sampled_again_after_a_failed_reopening)
+{
+    need_perf();
+    struct probes probes = start_probes();
+    struct kernel kernel = real_kernel;
+    struct wakeups *wakeups = &probes.wakeups;
+    *wakeups = (struct wakeups){&kernel, probes.collector, .per_second = 100};
+    ck_assert_str_eq(renew_much_later(wakeups), "");
+    if (wakeups->obstacle)
+        skip("%s", wakeups->obstacle);
+    tasks_get(probes.collector, getpid(), getpid()); // the filter leaves it out
+    kernel.open_event = refuse_event;
+    const char *note = renew_much_later(wakeups);
+    assert_contains(note, "cannot be opened: Too many open files");
+    ck_assert_uint_eq(wakeups->rings.all.count, 0);
+    kernel.open_event = real_kernel.open_event;
+    ck_assert_str_eq(renew_much_later(wakeups), "");
+    ck_assert_uint_gt(wakeups->rings.all.count, 0);
+    stop_probes(&probes);
+}
+
+ROOT_TEST(a_lack_of_descriptors_at_the_start_is_not_taken_for_a_lack_of_tracefs)
+{
+    need_perf();
+    struct probes probes = start_probes();
+    struct wakeups *wakeups = &probes.wakeups;
+    *wakeups = (struct wakeups){&real_kernel, probes.collector, .per_second = 100};
+    struct rlimit usual;
+    ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &usual), 0);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, usual.rlim_max});
+    const char *note = renew_much_later(wakeups);
+    setrlimit(RLIMIT_NOFILE, &usual);
+    assert_contains(note, "no descriptor is left");
+    ck_assert_ptr_null(wakeups->obstacle);
+    ck_assert_str_eq(renew_much_later(wakeups), "");
+    ck_assert(wakeups->obstacle || wakeups->rings.all.count);
+    stop_probes(&probes);
+}
+
+ROOT_TEST(the_tracepoint_is_closed_for_as_long_as_the_budget_allows_no_samples)
+{
+    need_perf();
+    struct probes probes = start_probes();
+    struct wakeups *wakeups = &probes.wakeups;
+    *wakeups = (struct wakeups){&real_kernel, probes.collector, .per_second = 0};
+    for (int turn = 0; turn < 4; turn++) {
+        wakeups->per_second = turn % 2 * 100;
+        wakeups->renewed_at = 1;
+        wakeups_renew(wakeups);
+        if (wakeups->obstacle)
+            skip("%s", wakeups->obstacle);
+        ck_assert_int_eq(wakeups->rings.all.count > 0, turn % 2);
+        ck_assert_int_eq(wakeups_are_paused(wakeups), !(turn % 2));
+    }
     stop_probes(&probes);
 }

@@ -1,10 +1,13 @@
 // Resources and titles, against getrusage and /proc/PID/status.
-#include "core/resources/growth.h"
+#include "core/collect/scheduler.h"
+#include "core/collect/tasks.h"
+#include "core/resources/meter.h"
 #include "tests/support/counts.h"
 #include "tests/support/findings.h"
 #include "util/clock.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { MIB = 1 << 20 };
@@ -69,6 +72,28 @@ TEST(a_round_over_many_processes_counts_each_once)
               pid)
             .out;
     assert_within_pct(resource(total, "rss"), atof(pages) * getpagesize(), 0.1);
+}
+
+TEST(a_zombie_is_read_once_more_and_then_let_go)
+{
+    const pid_t pid = start_ready("spender memory");
+    struct symbolizer *symbolizer = symbolizer_create();
+    struct collector *collector = collector_create(symbolizer);
+    struct task *task = tasks_get(collector, pid, pid);
+    struct meter meter = {&real_kernel, collector, .is_ending = true};
+    ck_assert(meter_begin(&meter, false));
+    ck_assert_uint_gt(meter.pending.rss, 0);
+    kill(pid, SIGKILL);
+    ck_assert_int_eq(waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
+    scheduler_end(collector, task);
+    meter_read(&meter);
+    ck_assert_uint_eq(meter.processes.count, 1);
+    ck_assert_int_eq(meter.processes.items[0].stat.state, 'Z');
+    meter_read(&meter);
+    ck_assert_uint_eq(meter.processes.count, 0);
+    meter_free(&meter);
+    collector_free(collector);
+    symbolizer_free(symbolizer);
 }
 
 TEST(a_capture_of_the_first_format_has_no_resources)
