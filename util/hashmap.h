@@ -97,6 +97,19 @@ static inline bool hashmap_is_crowded(const struct hashmap *map, size_t count)
     return (count - map->unlisted) * 3 > map->slot_count * 2;
 }
 
+// gcc would call memcmp for most sizes.
+static ALWAYS_INLINE bool hashmap_keys_equal(const char *a, const char *b, size_t size)
+{
+    uint64_t difference = 0, words[2];
+    size_t at = 0;
+    for (; at + sizeof *words <= size; at += sizeof *words) {
+        memcpy(&words[0], a + at, sizeof *words);
+        memcpy(&words[1], b + at, sizeof *words);
+        difference |= words[0] ^ words[1];
+    }
+    return !difference && memcmp(a + at, b + at, size - at) == 0;
+}
+
 // The key's slot, or the empty one where it would go. These are inline, so that the sizes are
 // constants on the per-sample path.
 static ALWAYS_INLINE struct hashmap_slot *hashmap_seek(const struct hashmap *map, const void *key,
@@ -107,7 +120,7 @@ static ALWAYS_INLINE struct hashmap_slot *hashmap_seek(const struct hashmap *map
     size_t at = hash & mask;
     for (; map->slots[at].position; at = (at + 1) & mask) {
         const char *item = (char *)map->items + (map->slots[at].position - 1) * item_size;
-        if (map->slots[at].hash == hash && memcmp(item, key, key_size) == 0)
+        if (map->slots[at].hash == hash && hashmap_keys_equal(item, key, key_size))
             break;
     }
     return &map->slots[at];
@@ -153,7 +166,7 @@ static ALWAYS_INLINE void *hashmap_guess_raw(const struct hashmap *map, const vo
                                              size_t key_size, size_t item_size, uint32_t *guess)
 {
     char *const items = map->items;
-    if (*guess < map->count && memcmp(items + *guess * item_size, key, key_size) == 0)
+    if (*guess < map->count && hashmap_keys_equal(items + *guess * item_size, key, key_size))
         return items + *guess * item_size;
     char *item = hashmap_find_raw(map, key, key_size, item_size);
     if (item)

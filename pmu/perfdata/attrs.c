@@ -26,13 +26,15 @@ static void locate_id(struct attrs *attrs, const struct record_layout *layout)
 // leader, which alone starts disabled.
 static void share_branch_counters(struct attrs *attrs)
 {
-    struct recorded_attr *end = attrs->list.items + attrs->list.count, *leader = end - 1;
-    while (leader > attrs->list.items && !leader->attr.disabled)
-        leader--;
-    const uint64_t counters =
-        (leader->layout.branch_sample_type | end[-1].layout.branch_sample_type) & BRANCH_COUNTERS;
-    for (struct recorded_attr *member = leader; counters && member < end; member++)
-        member->layout.branch_sample_type |= counters;
+    struct recorded_attr *added = &attrs->list.items[attrs->list.count - 1];
+    if (added->attr.disabled)
+        attrs->leader = attrs->list.count - 1;
+    struct recorded_attr *leader = &attrs->list.items[attrs->leader];
+    if (leader->layout.branch_sample_type & BRANCH_COUNTERS)
+        added->layout.branch_sample_type |= BRANCH_COUNTERS;
+    else if (added->layout.branch_sample_type & BRANCH_COUNTERS)
+        for (struct recorded_attr *member = leader; member < added; member++)
+            member->layout.branch_sample_type |= BRANCH_COUNTERS;
 }
 
 bool attrs_add(struct attrs *attrs, const void *bytes, size_t size, struct cursor ids)

@@ -35,7 +35,8 @@ struct attrs {
     // Where the id is: bytes before it in a sample, and from it to the end of any other record.
     // Both are 0 where records have none.
     size_t id_in_sample, id_from_end;
-    bool changed; // some attr is not `described`
+    size_t leader; // of the last attr's group
+    bool changed;  // some attr is not `described`
 };
 
 // `bytes` may be longer or shorter than our own attr. False past a limit.

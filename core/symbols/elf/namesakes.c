@@ -1,12 +1,12 @@
 #include "core/symbols/elf/namesakes.h"
 
 #include "core/symbols/base/address_search.h"
-#include "util/hash.h"
+#include "util/hashmap.h"
 
 enum { CHUNK_SIZE = 256 << 10, HASHED_LIMIT = 4 << 10 };
 
 struct sorted_function {
-    uint64_t start; // what it is sorted by: first its name's offset, and then its name's hash
+    uint64_t start; // its name's offset, to sort by; and then its name's hash
     size_t index;
 };
 
@@ -34,6 +34,12 @@ static bool hash_names(sorted_functions *sorted, const struct elf_strtab *string
     return true;
 }
 
+struct function_name {
+    uint64_t key; // its hash
+    uint32_t file;
+    bool files_differ;
+};
+
 // Equal hashes are taken for equal names: at worst, a signature names a file where none is needed.
 void namesakes_keep(function_origins *functions, const struct elf_strtab *strings, int fd)
 {
@@ -43,17 +49,23 @@ void namesakes_keep(function_origins *functions, const struct elf_strtab *string
     address_sort(&sorted);
     if (!hash_names(&sorted, strings, fd))
         sorted.count = 0;
-    address_sort(&sorted);
-    function_origins kept = {0};
-    for (size_t first = 0, end; first < sorted.count; first = end) {
-        const struct sorted_function *run = sorted.items;
-        const uint32_t file = functions->items[run[first].index].file;
-        bool files_differ = false;
-        for (end = first + 1; end < sorted.count && run[end].start == run[first].start; end++)
-            files_differ |= functions->items[run[end].index].file != file;
-        for (size_t i = first; files_differ && i < end; i++)
-            vector_push(&kept, functions->items[run[i].index]);
+    // Of namesakes in different files, at least one has a file.
+    HASHMAP(struct function_name) names = {0};
+    for_each (function, &sorted)
+        if (functions->items[function->index].file)
+            hashmap_put(&names, &function->start)->file = functions->items[function->index].file;
+    for_each (function, &sorted) {
+        struct function_name *name = hashmap_find(&names, &function->start);
+        if (name)
+            name->files_differ |= name->file != functions->items[function->index].file;
     }
+    function_origins kept = {0};
+    for_each (function, &sorted) {
+        const struct function_name *name = hashmap_find(&names, &function->start);
+        if (name && name->files_differ)
+            vector_push(&kept, functions->items[function->index]);
+    }
+    hashmap_free(&names);
     vector_free(&sorted);
     vector_free(functions);
     address_sort(&kept);

@@ -200,6 +200,20 @@ TEST(a_leader_has_the_branch_counters_that_its_member_asked_for)
     ck_assert_double_eq(sum_of(pmutop_total("--input %s -s ip", saved()), "weight"), 77);
 }
 
+TEST(a_group_without_branch_counters_takes_none_from_the_one_before)
+{
+    struct perf_event_attr attr = forged_attr(PERF_TYPE_HARDWARE, 0);
+    attr.sample_type |= PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_WEIGHT;
+    attr.branch_sample_type = ANY | BRANCH_COUNTERS;
+    out = forge_pipe();
+    forge_attr(&out, attr, 2, "branch-misses");
+    attr.branch_sample_type = ANY;
+    attr.disabled = 1;
+    forge_attr(&out, attr, 1, "cycles");
+    add_sample(WORDS(1, 0x10, 0x20, PREDICTED, 77));
+    ck_assert_double_eq(sum_of(pmutop_total("--input %s -s event,ip", saved()), "weight"), 77);
+}
+
 TEST(a_narrow_screen_keeps_the_count_the_mispredictions_and_the_cycles)
 {
     begin(ANY, 0);
