@@ -22,10 +22,10 @@ void notes_merge(struct notes *notes, const struct notes *more)
         notes_add_note(notes, more->items[i]);
 }
 
-bool notes_have(const struct notes *notes, enum note_kind kind, size_t event)
+const char *notes_find(const struct notes *notes, enum note_kind kind, size_t event)
 {
     for (size_t i = 0; i < notes->count; i++)
         if (notes->items[i].kind == kind && notes->items[i].event == event)
-            return true;
-    return false;
+            return notes->items[i].text;
+    return NULL;
 }

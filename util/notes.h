@@ -35,4 +35,5 @@ void notes_add_text(struct notes *notes, const char *text);
 #define notes_add_kind(notes, its_kind, ...) \
     notes_add_note(notes, (struct note){intern_format(__VA_ARGS__), .kind = its_kind})
 void notes_merge(struct notes *notes, const struct notes *more);
-bool notes_have(const struct notes *notes, enum note_kind kind, size_t event);
+// The text of the first note of that kind, or NULL. `event` is 0 for a kind that is about none.
+const char *notes_find(const struct notes *notes, enum note_kind kind, size_t event);

@@ -16,7 +16,7 @@ static inline double nearest_whole(double value)
 }
 
 // NaN only if both are.
-static inline float larger_known(float a, float b)
+static inline double larger_known(double a, double b)
 {
     return a > b || isnan(b) ? a : b;
 }

@@ -40,12 +40,15 @@ struct address_tallies {
     uint64_t elsewhere; // samples of other functions of its name
 };
 
+static const char *identity_of(const struct symbol *function)
+{
+    return function->signature ?: function->name;
+}
+
 static bool has_same_name(const struct code *code, const struct module *module,
                           const struct symbol *function)
 {
-    return code->symbol &&
-           strcmp(code->symbol->signature ?: code->symbol->name,
-                  function->signature ?: function->name) == 0 &&
+    return code->symbol && strcmp(identity_of(code->symbol), identity_of(function)) == 0 &&
            (code->module == module || strcmp(module_name(code->module), module_name(module)) == 0);
 }
 
@@ -212,8 +215,8 @@ struct table *annotation_table(struct annotation *annotation, const struct query
     if (listing.total.weighed && window->summary.memory.times_only_misses)
         remark(&hint, "on AMD, latencies are of the loads that missed L1");
     const char *dso = annotation->function->dso;
-    const struct short_name name = short_name_of(
-        annotation->module, annotation->function->signature ?: annotation->function->name);
+    const struct short_name name =
+        short_name_of(annotation->module, identity_of(annotation->function));
     AUTO_FREE char *scope = alloc_format("%.*s in %s", name.length, name.start,
                                          dso ? dso : module_name(annotation->module));
     struct table_facts *facts = table_edit_facts(table);

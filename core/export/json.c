@@ -203,9 +203,9 @@ static void add_findings(struct buffer *out, const struct findings *findings)
         add_text_member(out, "kind", finding_kind_name(finding->kind));
         add_text_member(out, "text", buffer_text(&finding->text));
         buffer_add_string(out, ", \"tids\": [");
-        for_each (tid, &finding->tids) {
+        for_each (thread, &finding->threads) {
             add_separator(out);
-            add_number(out, value_integer(*tid), UNIT_ID);
+            add_number(out, value_integer(thread->tid), UNIT_ID);
         }
         buffer_add_string(out, "]}");
     }

@@ -82,6 +82,9 @@ static void add_stacks(struct printer *printer, const struct export_view *view)
     point_to_interpreted(printer, summary, view->query->event);
     CLEANUP(stack_tree_free) struct stack_tree tree;
     stack_tree_build(&tree, view);
+    for_each (note, &tree.facts->summary.notes) // such as why names are missing
+        if (!tree.facts->empty_hint || strcmp(note->text, tree.facts->empty_hint) != 0)
+            notes_add_note(&printer->notes, *note);
     printer->format->add_stacks(printer, view, &tree);
     if (!printer->pending.length)
         notes_add_text(

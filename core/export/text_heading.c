@@ -124,9 +124,9 @@ static void add_resources(struct buffer *out, const struct resources *resources)
 static bool has_note(const struct summary *summary, size_t event)
 {
     const enum event_state state = summary->events.items[event].info.state;
-    return (state == EVENT_OFF && notes_have(&summary->notes, NOTE_EVENT_STARTS_OFF, event)) ||
+    return (state == EVENT_OFF && notes_find(&summary->notes, NOTE_EVENT_STARTS_OFF, event)) ||
            (state == EVENT_UNAVAILABLE &&
-            notes_have(&summary->notes, NOTE_EVENT_UNAVAILABLE, event));
+            notes_find(&summary->notes, NOTE_EVENT_UNAVAILABLE, event));
 }
 
 // Appends the names of the events, from `first` on, that share its reason.

@@ -67,7 +67,7 @@ static void format_indented(const struct text_layout *layout, struct placed_colu
 
 static bool is_same(const struct value *a, const struct value *b)
 {
-    if (a->kind != b->kind)
+    if (a->kind != b->kind || a->is_time != b->is_time)
         return false;
     if (a->kind == VALUE_TEXT)
         return a->text == b->text;
@@ -131,7 +131,7 @@ static void place_extra_column(struct text_layout *layout, const char *name)
 static bool is_no_wider(const struct value *value, const struct value *measured,
                         enum column_unit unit)
 {
-    if (value->kind != measured->kind)
+    if (value->kind != measured->kind || value->is_time || measured->is_time)
         return false;
     if (value->kind == VALUE_TEXT)
         return value->text == measured->text;

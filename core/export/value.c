@@ -151,6 +151,11 @@ const char *stacked_part_glyph(size_t part, bool ascii)
 
 void value_format(struct buffer *out, struct value value, enum column_unit unit, bool ascii)
 {
+    if (value.is_time && value.kind != VALUE_NULL) {
+        add_duration(out, (value.kind == VALUE_REAL ? value.real : (double)value.count) / 1e9);
+        buffer_add_string(out, unit == UNIT_RATE ? "/s" : "");
+        return;
+    }
     switch (value.kind) {
     case VALUE_NULL:
         buffer_add_char(out, '-');

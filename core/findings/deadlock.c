@@ -4,7 +4,7 @@
 enum { MOST_NAMED = 8 }; // threads in the sentence
 
 struct stuck_thread {
-    int32_t key; // as a holder is known: its tid or, for a file lock, its pid
+    struct thread_id key; // as a holder is known: for a file lock, by its pid twice
     const struct wait_row *wait;
     size_t walk; // the one that came by, from 1
 };
@@ -16,7 +16,31 @@ struct stuck_threads {
 static struct stuck_thread *holder_of(const struct stuck_threads *stuck,
                                       const struct stuck_thread *thread)
 {
-    return hashmap_find(stuck, &thread->wait->details->holder.tid);
+    const struct lock_holder *holder = &thread->wait->details->holder;
+    const struct thread_id id = {holder->pid, holder->tid};
+    return hashmap_find(stuck, &id);
+}
+
+static bool has_namesakes(const struct evidence *evidence, const struct stuck_threads *stuck,
+                          const struct stuck_thread *first)
+{
+    const struct stuck_thread *thread = first;
+    do {
+        const struct stuck_thread *next = holder_of(stuck, thread);
+        if (next != thread &&
+            is_namesake(evidence, thread->wait, thread->wait->details->holder.comm))
+            return true;
+        thread = next;
+    } while (thread != first);
+    return false;
+}
+
+static void say_member(struct buffer *out, const struct evidence *evidence,
+                       const struct wait_row *wait, bool with_id)
+{
+    say_thread(out, evidence, wait->pid, wait->tid);
+    if (with_id)
+        buffer_format(out, " (%d)", wait->tid);
 }
 
 static void report_cycle(struct evidence *evidence, const struct stuck_threads *stuck,
@@ -29,25 +53,26 @@ static void report_cycle(struct evidence *evidence, const struct stuck_threads *
     struct finding *finding = finding_add(evidence, FINDING_DEADLOCK, -first->wait->tid);
     struct buffer *text = &finding->text;
     buffer_add_string(text, "Deadlock: ");
-    say_thread(text, evidence, first->wait->pid, first->wait->tid);
+    const bool with_ids = has_namesakes(evidence, stuck, first);
+    say_member(text, evidence, first->wait, with_ids);
     const struct stuck_thread *thread = first;
     do {
         const struct wait_row *wait = thread->wait;
         thread = holder_of(stuck, thread);
-        vector_push(&finding->tids, wait->tid);
-        if (finding->tids.count > MOST_NAMED)
+        vector_push(&finding->threads, waiter_of(wait));
+        if (finding->threads.count > MOST_NAMED)
             continue;
-        buffer_add_string(text, finding->tids.count > 1 ? ", which waits" : " waits");
+        buffer_add_string(text, finding->threads.count > 1 ? ", which waits" : " waits");
         say_function(text, wait->details->caller);
         say_cause(text, wait->reason, wait->object);
         buffer_add_string(text, ", held by ");
         if (thread->wait == wait)
             buffer_add_string(text, "itself");
         else
-            say_thread(text, evidence, thread->wait->pid, thread->wait->tid);
+            say_member(text, evidence, thread->wait, with_ids);
     } while (thread != first);
-    if (finding->tids.count > MOST_NAMED)
-        buffer_format(text, ", and so on round %zu threads", finding->tids.count);
+    if (finding->threads.count > MOST_NAMED)
+        buffer_format(text, ", and so on round %zu threads", finding->threads.count);
     finding->rows.view = &WAITS_VIEW;
 }
 
@@ -59,7 +84,8 @@ void find_deadlocks(struct evidence *evidence)
             if (!(wait->details->flags & WAIT_DEADLOCKED) ||
                 (by_pid && wait->reason != WAIT_FILE_LOCK))
                 continue;
-            struct stuck_thread *thread = hashmap_put(&stuck, by_pid ? &wait->pid : &wait->tid);
+            const struct thread_id id = {wait->pid, by_pid ? wait->pid : wait->tid};
+            struct stuck_thread *thread = hashmap_put(&stuck, &id);
             thread->wait = thread->wait ?: wait;
         }
     }

@@ -1,8 +1,10 @@
 // disk: threads spend much of their time waiting for storage.
 #include "core/findings/evidence.h"
+#include "core/resolve/code_roles.h"
 
 // Of the time, for the thread that waits most. The lower share is enough where it waits often,
-// and for longer than it runs: then the disk is most of what each piece of work takes.
+// and for half as long as it runs: then the disk is much of what each piece of work takes. On a
+// fast disk, a sync runs about as long as it waits.
 #define MUCH_OF_THE_TIME 0.25
 #define SOME_OF_THE_TIME 0.02
 #define OFTEN 10 // waits a second
@@ -12,18 +14,19 @@ static void judge_process(struct evidence *evidence, const struct wait_rows *gro
     const struct wait_row *first = group->items[0];
     const struct thread *thread = evidence_thread(evidence, first->pid, first->tid);
     const double share = evidence_wait_share(evidence, first->time);
-    const bool is_most_of_its_work =
-        thread && first->time > thread->running &&
+    const bool is_much_of_its_work =
+        thread && first->time > thread->running / 2 &&
         (double)first->time >= SOME_OF_THE_TIME * (double)(thread->running + thread->blocked) &&
         (double)first->ended >= OFTEN * clock_seconds(evidence->length);
-    if (share < MUCH_OF_THE_TIME && !is_most_of_its_work)
+    if (share < MUCH_OF_THE_TIME && !is_much_of_its_work)
         return;
     struct finding *finding = finding_add(evidence, FINDING_DISK, share);
     say_waiters(finding, evidence, group);
     say_cause(&finding->text, first->reason, NULL);
     const struct code *call = view_row_code(evidence->waits_table, first->index);
     const struct code *caller = first->details->caller;
-    if (call && code_has_name(call) && (!caller || caller->function != call->function)) {
+    if (call && code_has_name(call) && !code_is_raw_syscall(call) &&
+        (!caller || caller->function != call->function)) {
         buffer_add_char(&finding->text, ',');
         say_function(&finding->text, call);
     }
@@ -40,7 +43,7 @@ static void judge_process(struct evidence *evidence, const struct wait_rows *gro
 
 // A thread that syncs a new file for each request has a light row for each file.
 struct disk_waiter {
-    int32_t key; // its tid
+    struct thread_id key;
     struct wait_row sum;
 };
 
@@ -58,7 +61,8 @@ void find_disk_waits(struct evidence *evidence)
         if (!evidence->has_shares || wait->details->is_idle ||
             (wait->reason != WAIT_DISK && wait->reason != WAIT_PAGE_FAULT))
             continue;
-        struct wait_row *sum = &hashmap_put(&waiters, &wait->tid)->sum;
+        const struct thread_id id = waiter_of(wait);
+        struct wait_row *sum = &hashmap_put(&waiters, &id)->sum;
         if (!sum->details) {
             *sum = *wait;
             continue;

@@ -1,4 +1,5 @@
 #include "core/findings/evidence.h"
+#include "util/text.h"
 
 // Of the window. A saturated thread is runnable for the first, and running for the second.
 #define LEAST_RUNNABLE 0.8
@@ -75,9 +76,18 @@ const struct thread *evidence_thread(const struct evidence *evidence, int32_t pi
     return total ? &total->thread : NULL;
 }
 
+bool wait_may_be_parked(const struct wait_row *wait)
+{
+    const struct row_waits *details = wait->details;
+    return wait->reason == WAIT_FUTEX && details->flags & WAIT_ON_LOCK && !details->holder.tid &&
+           details->waiters == 1 && details->caller && wait->object &&
+           starts_with(wait->object, "0x");
+}
+
 struct object_group {
     struct object_key {
         uint64_t object; // the address of its interned name
+        uint64_t caller; // the function, in place of an object
         int32_t pid;
         uint32_t reason;
     } key;
@@ -93,8 +103,11 @@ void evidence_each_object(struct evidence *evidence, bool (*passes)(const struct
             continue;
         // A file is the same in every process, and an address is not.
         const bool is_file = wait->object && wait->reason != WAIT_FUTEX;
-        const struct object_key key = {(uintptr_t)wait->object, is_file ? 0 : wait->pid,
-                                       wait->reason};
+        struct object_key key = {.pid = is_file ? 0 : wait->pid, .reason = wait->reason};
+        if (wait_may_be_parked(wait))
+            key.caller = wait->details->caller->function;
+        else
+            key.object = (uintptr_t)wait->object;
         struct object_group *group = hashmap_put(&groups, &key);
         vector_push(&group->rows, wait);
     }

@@ -21,6 +21,11 @@ struct wait_row {
     const struct row_waits *details;
 };
 
+static inline struct thread_id waiter_of(const struct wait_row *wait)
+{
+    return (struct thread_id){wait->pid, wait->tid};
+}
+
 struct wait_rows {
     VECTOR(const struct wait_row *);
 };
@@ -53,6 +58,9 @@ void evidence_free(struct evidence *evidence);
 struct table *evidence_query(struct evidence *evidence, const struct query *query);
 // NULL for one that was not watched.
 const struct thread *evidence_thread(const struct evidence *evidence, int32_t pid, int32_t tid);
+// A JVM, like some libraries, parks each waiter for a lock on addresses of its own. These tell
+// nothing of the lock, so such waits go by their caller.
+bool wait_may_be_parked(const struct wait_row *wait);
 // The waits that pass the test, in groups that share an object. Each has the most time first.
 void evidence_each_object(struct evidence *evidence, bool (*passes)(const struct wait_row *wait),
                           void (*take)(struct evidence *evidence, const struct wait_rows *group));
@@ -83,12 +91,20 @@ struct subject {
 
 // Adds the thread to the finding too.
 void subject_add(struct subject *subject, struct finding *finding, const struct thread *thread);
+// The same, for rows among which a thread can come again. `added` has the subject's threads.
+struct thread_set {
+    HASHMAP(struct { struct thread_id key; });
+};
+void subject_add_once(struct subject *subject, struct finding *finding, const struct thread *thread,
+                      struct thread_set *added);
 // Starts the sentence, as in "clerk waits" or "2 clerk threads wait". `verb` is the plural.
 void say_subject(struct finding *finding, const struct subject *subject, const char *verb);
 // Starts one about a group of waits, as in "2 clerk threads wait 94% of the time".
 void say_waiters(struct finding *finding, const struct evidence *evidence,
                  const struct wait_rows *group);
 void say_thread(struct buffer *out, const struct evidence *evidence, int32_t pid, int32_t tid);
+// Whether the waiter has that name too, as all threads do in a program that names none.
+bool is_namesake(const struct evidence *evidence, const struct wait_row *wait, const char *comm);
 // A file goes by its base name. The rows have its path.
 const char *short_object(const char *object);
 // These begin with a space or a comma, and add nothing where nothing is known.
@@ -96,7 +112,7 @@ void say_share(struct finding *finding, double share);
 // As in " for ledger_lock" or " to read pipe:[81]".
 void say_cause(struct buffer *out, enum wait_reason reason, const char *object);
 void say_function(struct buffer *out, const struct code *code);
-void say_holder(struct buffer *out, const struct wait_row *wait);
+void say_holder(struct buffer *out, const struct evidence *evidence, const struct wait_row *wait);
 void say_waker(struct buffer *out, const struct wait_row *wait);
 void say_duration(struct buffer *out, uint64_t time);
 

@@ -15,7 +15,7 @@ const char *finding_kind_name(enum finding_kind kind)
 static void free_finding(struct finding *finding)
 {
     buffer_free(&finding->text);
-    vector_free(&finding->tids);
+    vector_free(&finding->threads);
 }
 
 void findings_free(struct findings *findings)
@@ -24,6 +24,7 @@ void findings_free(struct findings *findings)
         free_finding(finding);
     vector_free(findings);
     buffer_free(&findings->remark);
+    saved_tuples_free(&findings->pins);
     *findings = (struct findings){0};
 }
 
@@ -36,7 +37,7 @@ static int compare_findings(const void *left, const void *right)
 
 static int compare_tids(const void *left, const void *right)
 {
-    return COMPARE(*(const int32_t *)left, *(const int32_t *)right);
+    return COMPARE(((const struct thread_id *)left)->tid, ((const struct thread_id *)right)->tid);
 }
 
 static void keep_the_worst(struct findings *findings)
@@ -44,7 +45,7 @@ static void keep_the_worst(struct findings *findings)
     vector_sort(findings, compare_findings);
     size_t kept = 0;
     for_each (finding, findings) {
-        vector_sort(&finding->tids, compare_tids);
+        vector_sort(&finding->threads, compare_tids);
         if (kept >= MOST_OF_A_KIND && findings->items[kept - MOST_OF_A_KIND].kind == finding->kind)
             free_finding(finding);
         else
@@ -56,7 +57,9 @@ static void keep_the_worst(struct findings *findings)
 static void apply_rules(struct evidence *evidence)
 {
 #define APPLY_RULE(kind, name, find) find(evidence);
+    saved_tuples_use(&evidence->found.pins);
     EACH_RULE(APPLY_RULE)
+    saved_tuples_use(NULL);
     keep_the_worst(&evidence->found);
     if (!evidence->found.count)
         remark_on_waits(evidence);
@@ -79,4 +82,12 @@ bool findings_update(struct findings *findings, const struct query_input *input)
     findings_free(findings);
     *findings = evidence.found;
     return true;
+}
+
+struct query findings_rows(const struct findings *findings, const struct finding *finding)
+{
+    struct query rows = finding->rows;
+    for (size_t i = 0; i < rows.pin_count; i++)
+        rows.pins[i].value = saved_tuples_copy(&findings->pins, rows.pins[i].value);
+    return rows;
 }

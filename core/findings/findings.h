@@ -4,6 +4,8 @@
 #pragma once
 
 #include "core/query/query.h"
+#include "core/query/tuples.h"
+#include "pmu/abi/record.h"
 #include "util/buffer.h"
 
 // From the most serious. RULE(kind, its name in files, the function that looks for it)
@@ -25,22 +27,25 @@ struct finding {
     enum finding_kind kind;
     struct buffer text;              // it holds the target's names: escape it on the way out
     size_t filler_at, filler_length; // words of the text that a narrow screen can do without
-    VECTOR(int32_t) tids;
-    struct query rows; // the view, event and pins that show what is behind it
+    VECTOR(struct thread_id) threads;
+    struct query rows; // the view, event and pins behind it; read it with findings_rows
     bool has_event;    // those rows are of one event, which is to be selected
     double weight;     // orders those of one kind
 };
 
 // All zeroes is an empty one.
 struct findings {
-    VECTOR(struct finding); // the most serious first
-    bool are_judged;        // false where the window is too short for any rule
-    bool names_pending;     // some names were still loading
-    struct buffer remark;   // where there are none: the wait that takes most time, or empty
+    VECTOR(struct finding);   // the most serious first
+    bool are_judged;          // false where the window is too short for any rule
+    bool names_pending;       // some names were still loading
+    struct buffer remark;     // where there are none: the wait that takes most time, or empty
+    struct saved_tuples pins; // their own, so that the names go when they do
 };
 
 // They are of the input's whole window: no zoom or filter applies. If it is interrupted
 // it gives false, and leaves `findings` as they were.
 bool findings_update(struct findings *findings, const struct query_input *input);
+// The query for the rows behind one of them. It outlives them.
+struct query findings_rows(const struct findings *findings, const struct finding *finding);
 void findings_free(struct findings *findings);
 const char *finding_kind_name(enum finding_kind kind);

@@ -11,11 +11,13 @@ static bool is_on_lock(const struct wait_row *wait)
     return wait->details->flags & WAIT_ON_LOCK || wait->reason == WAIT_FILE_LOCK;
 }
 
-static bool is_named(const struct evidence *evidence, enum finding_kind kind, int32_t tid)
+static bool is_named(const struct evidence *evidence, enum finding_kind kind,
+                     const struct wait_row *wait)
 {
     for_each (finding, &evidence->found)
-        for (size_t i = 0; finding->kind == kind && i < finding->tids.count; i++)
-            if (finding->tids.items[i] == tid)
+        for (size_t i = 0; finding->kind == kind && i < finding->threads.count; i++)
+            if (finding->threads.items[i].pid == wait->pid &&
+                finding->threads.items[i].tid == wait->tid)
                 return true;
     return false;
 }
@@ -32,23 +34,23 @@ static void judge_lock(struct evidence *evidence, const struct wait_rows *group)
     const struct wait_row *first = group->items[0], *with_holder = NULL;
     for_each (wait, group) {
         if ((*wait)->details->flags & WAIT_DEADLOCKED &&
-            is_named(evidence, FINDING_DEADLOCK, (*wait)->tid))
+            is_named(evidence, FINDING_DEADLOCK, *wait))
             return;
         time += (*wait)->time;
         with_holder = with_holder || !(*wait)->details->holder.tid ? with_holder : *wait;
     }
     if (evidence_wait_share(evidence, time) < LEAST_IN_ALL ||
         evidence_wait_share(evidence, first->time) < LEAST_FOR_FIRST ||
-        (is_own_lock(first) && is_named(evidence, FINDING_LOCK, first->tid)))
+        (is_own_lock(first) && is_named(evidence, FINDING_LOCK, first)))
         return;
     struct finding *finding = finding_add(evidence, FINDING_LOCK, (double)time);
     say_waiters(finding, evidence, group);
-    if (is_own_lock(first))
+    if (is_own_lock(first) || (wait_may_be_parked(first) && group->count > 1))
         buffer_add_string(&finding->text, " for a lock");
     else
         say_cause(&finding->text, first->reason, first->object);
     if (with_holder) {
-        say_holder(&finding->text, with_holder);
+        say_holder(&finding->text, evidence, with_holder);
     } else {
         say_function(&finding->text, first->details->caller);
         buffer_add_string(&finding->text, "; its holder is unknown");
@@ -70,7 +72,7 @@ static bool is_blocked_at_end(const struct evidence *evidence, int32_t pid)
     const struct interval *last = window->intervals.items[window->intervals.count - 1];
     uint64_t blocked = 0;
     for_each (thread, &last->threads)
-        blocked += thread->key.tid == pid ? thread->blocked : 0;
+        blocked += thread->key.pid == pid && thread->key.tid == pid ? thread->blocked : 0;
     return (double)blocked >= LEAST_BLOCKED * (double)(last->summary.end - last->summary.start);
 }
 
@@ -95,7 +97,7 @@ static void find_waiting_backends(struct evidence *evidence)
     if (!finding)
         return;
     if (subject.count == 1)
-        buffer_format(&finding->text, "Backend %d waits for a lock", finding->tids.items[0]);
+        buffer_format(&finding->text, "Backend %d waits for a lock", finding->threads.items[0].pid);
     else
         buffer_format(&finding->text, "%zu backends wait for locks", subject.count);
     if (idler)

@@ -86,12 +86,12 @@ static void report_growth(struct evidence *evidence, const struct process_info *
     say_duration(text, process->growth_time);
     const struct hottest_code hottest = hottest_in(faults, pid, 0);
     if (!hottest.code) {
-        vector_push(&finding->tids, pid);
+        vector_push(&finding->threads, (struct thread_id){pid, pid});
         return;
     }
     struct result *result;
     const struct row *row = result_listed_row(faults, hottest.row, &result);
-    vector_push(&finding->tids, row->sample.thread->tid);
+    vector_push(&finding->threads, (struct thread_id){pid, row->sample.thread->tid});
     const struct code *toucher = find_toucher(evidence, result->resolver, pid);
     buffer_add_string(text, toucher || hottest.share > 0.5 ? ", mostly" : ", partly");
     say_function(text, toucher ?: hottest.code);
@@ -145,16 +145,16 @@ static void report_line(struct evidence *evidence, const struct table *lines, si
     struct finding *finding = finding_add(evidence, FINDING_FALSE_SHARING, (double)hitm);
     finding->rows = inside;
     struct subject subject = {0};
-    HASHMAP(struct { int32_t key; }) seen = {0};
+    struct thread_set added = {0};
     struct result *result;
     const struct row *row;
     for (size_t i = 0; (row = result_listed_row(sharers, i, &result)); i++) {
         const struct thread_key *key = row->sample.thread;
         const struct thread *thread = evidence_thread(evidence, key->pid, key->tid);
-        if (thread && hashmap_intern(&seen, &key->tid) == subject.count)
-            subject_add(&subject, finding, thread);
+        if (thread)
+            subject_add_once(&subject, finding, thread, &added);
     }
-    hashmap_free(&seen);
+    hashmap_free(&added);
     table_free(sharers);
     say_subject(finding, &subject, "contend");
     const struct value data = cell_named(lines, line, "symbol_daddr");

@@ -7,6 +7,8 @@
 #define LEAST_FOR_OUTSIDER 0.8
 // Of the wait. It takes a while to find the peer, and then to see that it is busy.
 #define LEAST_WITH_BUSY_PEER 0.3
+// Of the waker's samples. In a stripped program, the hottest that has a name may have next to none.
+#define LEAST_IN_FUNCTION 0.25
 
 enum { LEAST_WAITS = 2 }; // that have ended, so that work is coming through
 
@@ -21,10 +23,12 @@ static bool is_fed(const struct wait_row *wait)
 static const struct thread *find_busy_waker(const struct evidence *evidence,
                                             const struct wait_row *wait)
 {
-    const bool is_pid = wait->details->flags & WAIT_WAKER_IS_PEER;
+    const struct row_waits *details = wait->details;
+    const bool is_pid =
+        details->flags & WAIT_WAKER_IS_PEER && details->waker == details->busy_waker_pid;
     for_each (thread, &evidence->saturated)
-        if ((*thread)->key.tid == wait->details->waker ||
-            (is_pid && (*thread)->key.pid == wait->details->waker))
+        if ((*thread)->key.pid == details->busy_waker_pid &&
+            (is_pid || (*thread)->key.tid == details->waker))
             return *thread;
     return NULL;
 }
@@ -50,7 +54,8 @@ static bool is_held_up_from_outside(const struct evidence *evidence, const struc
 {
     return wait->reason != WAIT_FUTEX && wait->object && !starts_with(wait->object, "socket:") &&
            evidence_wait_share(evidence, wait->time) >= LEAST_FOR_OUTSIDER &&
-           is_peer_behind(wait) && evidence->busiest->key.tid == wait->tid &&
+           is_peer_behind(wait) &&
+           evidence->busiest == evidence_thread(evidence, wait->pid, wait->tid) &&
            !is_watched(evidence, wait->details->waker);
 }
 
@@ -73,9 +78,13 @@ static void judge_queue(struct evidence *evidence, const struct wait_rows *group
     }
     buffer_add_string(&finding->text, " for ");
     say_thread(&finding->text, evidence, waker->key.pid, waker->key.tid);
+    if (is_namesake(evidence, wait, waker->key.comm))
+        buffer_format(&finding->text, " (%d)", waker->key.tid);
     buffer_add_string(&finding->text, ", which is busy");
-    say_function(&finding->text,
-                 hottest_in(cpu_profile(evidence), waker->key.pid, waker->key.tid).code);
+    const struct hottest_code hottest =
+        hottest_in(cpu_profile(evidence), waker->key.pid, waker->key.tid);
+    if (hottest.share >= LEAST_IN_FUNCTION)
+        say_function(&finding->text, hottest.code);
 }
 
 void find_starved_consumers(struct evidence *evidence)

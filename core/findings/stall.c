@@ -10,27 +10,32 @@ enum {
 };
 
 struct thread_habits {
-    int32_t key; // its tid
+    struct thread_id key;
     uint64_t ended, time;
     bool polls, process_polls; // the second is kept with the main thread
     const struct wait_row *worst;
 };
+
+static uint64_t long_ones_ended(const struct wait_row *wait)
+{
+    uint64_t count = 0;
+    for (size_t i = LONG_DECADE; i < WAIT_DECADES; i++)
+        count += wait->details->by_decade[i];
+    return count;
+}
 
 // A long wait for a condition, a request or a child is only a lull.
 static bool may_be_stall(const struct evidence *evidence, const struct wait_row *wait)
 {
     if (wait->longest < SHORTEST_STALL || wait->details->flags & WAIT_DEADLOCKED)
         return false;
-    uint64_t long_ones_ended = 0;
-    for (size_t i = LONG_DECADE; i < WAIT_DECADES; i++)
-        long_ones_ended += wait->details->by_decade[i];
     switch (wait->reason) {
     case WAIT_SLEEP:
         return !wait->details->is_idle || evidence_wait_share(evidence, wait->time) < 0.5;
     case WAIT_FUTEX:
         return wait->details->flags & WAIT_ON_LOCK;
     case WAIT_READ: // until it ends, the other side may simply have finished
-        return !wait->details->is_idle && long_ones_ended;
+        return !wait->details->is_idle && long_ones_ended(wait);
     case WAIT_DISK:
         return !wait->details->is_idle;
     case WAIT_WRITE:
@@ -49,6 +54,14 @@ static bool stands_out(const struct thread_habits *habits)
     return habits->ended > LEAST_OTHER_WAITS && longest / LEAST_RATIO >= others / habits->ended;
 }
 
+// A job that works in batches sleeps between them, again and again and for most of its time.
+static bool rests_between_batches(const struct evidence *evidence, const struct wait_row *wait)
+{
+    const uint64_t count = long_ones_ended(wait);
+    return wait->reason == WAIT_SLEEP && count > 1 &&
+           evidence_wait_share(evidence, MIN(count * wait->longest, wait->time)) >= 0.5;
+}
+
 // A loop that sleeps through the whole window shows only by its epoll instance, which no thread of
 // the process waits on.
 static bool stops_event_loop(const struct evidence *evidence, const struct thread_habits *habits)
@@ -63,8 +76,11 @@ static bool stops_event_loop(const struct evidence *evidence, const struct threa
 static void report(struct evidence *evidence, const struct thread_habits *habits, bool is_loop)
 {
     const struct wait_row *wait = habits->worst;
-    struct finding *finding = finding_add(evidence, FINDING_STALL, (double)wait->longest);
-    vector_push(&finding->tids, wait->tid);
+    // A stall holds up the other end of a pipe or socket for as long. The cause comes first.
+    const bool is_for_peer = wait->reason == WAIT_READ || wait->reason == WAIT_WRITE;
+    struct finding *finding =
+        finding_add(evidence, FINDING_STALL, (double)wait->longest / (is_for_peer ? 2 : 1));
+    vector_push(&finding->threads, waiter_of(wait));
     finding_show_wait(finding, evidence, wait);
     struct buffer *text = &finding->text;
     say_thread(text, evidence, wait->pid, wait->tid);
@@ -74,8 +90,8 @@ static void report(struct evidence *evidence, const struct thread_habits *habits
     buffer_add_string(text, wait->reason == WAIT_SLEEP ? ", asleep" : ", waiting");
     if (wait->reason != WAIT_SLEEP)
         say_cause(text, wait->reason, wait->object);
-    say_holder(text, wait);
-    if (wait->reason == WAIT_READ || wait->reason == WAIT_WRITE)
+    say_holder(text, evidence, wait);
+    if (is_for_peer)
         say_waker(text, wait);
     if (is_loop) {
         buffer_add_string(text, " outside its event loop");
@@ -91,13 +107,15 @@ void find_stalls(struct evidence *evidence)
     for_each (wait, &evidence->waits) {
         if (!may_be_stall(evidence, wait))
             continue;
-        struct thread_habits *habits = hashmap_put(&threads, &wait->tid);
+        const struct thread_id id = waiter_of(wait);
+        struct thread_habits *habits = hashmap_put(&threads, &id);
         habits->worst =
             habits->worst && habits->worst->longest >= wait->longest ? habits->worst : wait;
     }
     for_each (wait, &evidence->waits) {
-        struct thread_habits *habits = hashmap_find(&threads, &wait->tid);
-        struct thread_habits *leader = hashmap_find(&threads, &wait->pid);
+        const struct thread_id id = waiter_of(wait), main_id = {wait->pid, wait->pid};
+        struct thread_habits *habits = hashmap_find(&threads, &id);
+        struct thread_habits *leader = hashmap_find(&threads, &main_id);
         if (leader)
             leader->process_polls |= wait->reason == WAIT_POLL;
         if (!habits || wait->reason == WAIT_QUEUED || wait->reason == WAIT_QUOTA)
@@ -108,7 +126,7 @@ void find_stalls(struct evidence *evidence)
     }
     for_each (habits, &threads) {
         const bool is_loop = stops_event_loop(evidence, habits);
-        if (is_loop || stands_out(habits))
+        if (is_loop || (stands_out(habits) && !rests_between_batches(evidence, habits->worst)))
             report(evidence, habits, is_loop);
     }
     hashmap_free(&threads);

@@ -11,7 +11,7 @@ enum {
 
 void subject_add(struct subject *subject, struct finding *finding, const struct thread *thread)
 {
-    vector_push(&finding->tids, thread->key.tid);
+    vector_push(&finding->threads, (struct thread_id){thread->key.pid, thread->key.tid});
     if (!subject->count++)
         memcpy(subject->stem, thread->key.comm, COMM_SIZE);
     size_t same = 0;
@@ -28,6 +28,14 @@ void subject_add(struct subject *subject, struct finding *finding, const struct 
     subject->stem[same < SHORTEST_STEM ? 0 : same] = '\0';
 }
 
+void subject_add_once(struct subject *subject, struct finding *finding, const struct thread *thread,
+                      struct thread_set *added)
+{
+    const struct thread_id id = {thread->key.pid, thread->key.tid};
+    if (hashmap_intern(added, &id) == subject->count)
+        subject_add(subject, finding, thread);
+}
+
 void say_subject(struct finding *finding, const struct subject *subject, const char *verb)
 {
     if (subject->count == 1)
@@ -41,14 +49,16 @@ void say_waiters(struct finding *finding, const struct evidence *evidence,
                  const struct wait_rows *group)
 {
     struct subject subject = {0};
+    struct thread_set added = {0};
     uint64_t time = 0;
     for_each (wait, group) {
         const struct thread *thread = evidence_thread(evidence, (*wait)->pid, (*wait)->tid);
         if (!thread || (*wait)->time < group->items[0]->time / LIGHT_WAITER)
             continue;
-        subject_add(&subject, finding, thread);
+        subject_add_once(&subject, finding, thread, &added);
         time += (*wait)->time;
     }
+    hashmap_free(&added);
     say_subject(finding, &subject, "wait");
     say_share(finding, evidence_wait_share(evidence, time / MAX(subject.count, 1)));
     finding_show_wait(finding, evidence, group->items[0]);
@@ -120,13 +130,20 @@ static void say_other(struct buffer *out, const char *comm, int32_t id, bool wit
         buffer_format(out, NAME, comm);
 }
 
-void say_holder(struct buffer *out, const struct wait_row *wait)
+bool is_namesake(const struct evidence *evidence, const struct wait_row *wait, const char *comm)
+{
+    const struct thread *waiter = evidence_thread(evidence, wait->pid, wait->tid);
+    return waiter && comm && *comm && strncmp(waiter->key.comm, comm, COMM_SIZE) == 0;
+}
+
+void say_holder(struct buffer *out, const struct evidence *evidence, const struct wait_row *wait)
 {
     const struct lock_holder *holder = &wait->details->holder;
     if (!holder->tid)
         return;
     buffer_add_string(out, ", held by ");
-    say_other(out, holder->comm, holder->tid, holder->pid != wait->pid);
+    say_other(out, holder->comm, holder->tid,
+              holder->pid != wait->pid || is_namesake(evidence, wait, holder->comm));
     say_function(out, holder->code);
     if (holder->reason == WAIT_UNKNOWN)
         return;
@@ -147,7 +164,9 @@ void say_waker(struct buffer *out, const struct wait_row *wait)
 
 void say_duration(struct buffer *out, uint64_t time)
 {
-    if (time < NS_PER_SECOND)
+    if (time < 100 * NS_PER_US)
+        buffer_format(out, " %.1f us", 1e6 * clock_seconds(time));
+    else if (time < NS_PER_SECOND)
         buffer_format(out, " %.*f ms", time < 10 * NS_PER_MS ? 1 : 0, 1000 * clock_seconds(time));
     else
         buffer_format(out, " %.*f s", time < 10 * NS_PER_SECOND ? 1 : 0, clock_seconds(time));

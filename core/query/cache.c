@@ -109,8 +109,8 @@ void query_cache_end(struct query_cache *cache, const struct query_input *input)
     vector_free(&cache->callers);
     if (cache->built_for)
         cache->expansion = cache->call_tree.count / cache->built_for + 1;
-    // A small window's tree is soon made again.
-    if (!input->cache || !window_is_large(input->window))
+    // The tree of one small interval is of no use to the next.
+    if (!input->cache || (input->window->intervals.count == 1 && !window_is_large(input->window)))
         forget_call_tree(cache);
 }
 

@@ -126,7 +126,12 @@ static const char *idle_event_hint(const struct result *result, struct buffer *h
     const struct summary *summary = &result->facts->summary;
     const struct event_info *info = &summary->events.items[result->events.main].info;
     const struct event_figures figures = event_figures(summary, result->events.main);
-    if (figures.state != EVENT_ON)
+    if (figures.state == EVENT_OFF && result->input->has_ended)
+        buffer_format(
+            hint,
+            "%s was off while this was measured, so there is nothing to show; run again with -e %s",
+            info->name, info->name);
+    else if (figures.state != EVENT_ON)
         buffer_format(hint, "%s is %s%s%s", info->name, event_state_name(figures.state),
                       figures.reason ? ": " : "", figures.reason ? figures.reason : "");
     else if (event_properties(info->kind).is_waiting)
@@ -233,7 +238,8 @@ static void describe_baseline(const struct result *result)
         notes_add_text(notes, "the baseline is of another run, whose addresses cannot be compared");
     else if (!result->totals[SIDE_BEFORE].unzoomed.period &&
              result->totals[SIDE_NOW].unzoomed.period)
-        notes_add(notes, "the baseline has no samples of %s",
+        notes_add(notes, "the baseline has no %s of %s",
+                  keys_parts(&result->keys) & PART_BRANCH ? "branch stacks" : "samples",
                   result->facts->summary.events.items[result->events.main].info.name);
 }
 
@@ -249,14 +255,6 @@ static void describe_nodes(const struct result *result)
                                         "a live run, on a kernel with NUMA support");
 }
 
-static const char *missing_branches_hint(const struct notes *notes)
-{
-    for_each (note, notes)
-        if (note->kind == NOTE_NO_BRANCH_STACKS)
-            return note->text;
-    return "no taken branches were recorded: that takes -b or -j, here or in perf record";
-}
-
 // A table of branches has counted those, where any other has counted samples.
 static void describe_branches(struct result *result)
 {
@@ -269,7 +267,9 @@ static void describe_branches(struct result *result)
         has_branches |= reading->info.has_branches;
     }
     if (result->events.count && !has_branches)
-        facts->empty_hint = missing_branches_hint(&facts->summary.notes);
+        facts->empty_hint =
+            notes_find(&facts->summary.notes, NOTE_NO_BRANCH_STACKS, 0)
+                ?: "no taken branches were recorded: that takes -b or -j, here or in perf record";
     else if (facts->samples && !result->totals[SIDE_NOW].unzoomed.samples)
         facts->empty_hint = "the samples' branch stacks are empty in this window";
     if (query_pinned_parts(result->query) & PART_STACK)

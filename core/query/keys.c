@@ -175,6 +175,14 @@ static struct key_value identify_event(const struct sample *sample)
     return (struct key_value){.number = sample->event};
 }
 
+// Within one window, a tid may pass to a thread of another process. All dying tasks share -1.
+static struct key_value identify_thread(const struct sample *sample)
+{
+    const struct thread_key *thread = sample->thread;
+    return (struct key_value){.number = (uint32_t)thread->tid,
+                              .kind = thread->tid > 0 ? (uint32_t)thread->pid : 0};
+}
+
 static struct key_value identify_dso(const struct sample *sample)
 {
     return (struct key_value){.name = sample->code->dso, .kind = sample->code->flags & FRAME_OTHER};
@@ -199,7 +207,7 @@ const struct key_info KEYS[KEY_COUNT] = {
     [KEY_EVENT] = {"event", "EVENT", UNIT_NAME, PART_ENTRY, read_event, identify_event,
                    "the event"},
     [KEY_PID] = {"pid", "PID", UNIT_ID, PART_THREAD, read_pid, NULL, "the process's id"},
-    [KEY_TID] = {"tid", "TID", UNIT_ID, PART_THREAD, read_tid, NULL, "the thread's id"},
+    [KEY_TID] = {"tid", "TID", UNIT_ID, PART_THREAD, read_tid, identify_thread, "the thread's id"},
     [KEY_COMM] = {"comm", "NAME", UNIT_NAME, PART_THREAD, read_comm, NULL, "the thread's name"},
     [KEY_CPU] = {"cpu", "CPU", UNIT_ID, PART_ENTRY, read_cpu, NULL, "the CPU that took the sample"},
     [KEY_DSO] = {"dso", "MODULE", UNIT_NAME, PART_CODE, read_dso, identify_dso,

@@ -91,6 +91,7 @@ struct query_input {
     const struct window *previous;     // compared with where there is no baseline, or NULL
     struct query_cache *cache;         // or NULL
     struct interruption *interruption; // or NULL
+    bool has_ended;                    // no event can be turned on any more
 };
 
 // NULL if it was interrupted.

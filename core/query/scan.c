@@ -212,7 +212,8 @@ static bool take_waiting(struct scan *scan, uint32_t wait)
     struct part_memo *memo = memo_at(&scan->waits, wait);
     scan->sample.waiting = &memo->waiting;
     if (claim(scan, memo)) {
-        memo->waiting = resolve_waiting(scan->result->resolver, &scan->cached->frames, wait);
+        memo->waiting = (scan->options.only_wait_causes ? resolve_wait_cause : resolve_waiting)(
+            scan->result->resolver, &scan->cached->frames, wait);
         memo->tuple = judge(scan, PART_WAITING);
     }
     return accept_part(scan, memo->tuple);

@@ -15,6 +15,7 @@ struct scan_options {
     bool by_comm;                   // and its stack hangs from its thread's name
     bool by_address;                // its code has an address, even if no key or pin asks for it
     bool search_stacks;             // keep only the stacks in which the search finds a function
+    bool only_wait_causes;          // a wait has its reason and object, and perhaps no more
     bool counts_unresolved;         // in the result, before filters
 };
 

@@ -22,6 +22,7 @@ enum value_kind {
 struct value {
     enum value_kind kind;
     bool is_stacked; // a series whose points are the parts of one bar
+    bool is_time;    // nanoseconds, in a column whose other rows may count other things
     union {
         int64_t integer;
         uint64_t count, address;

@@ -1,22 +1,19 @@
 #include "core/query/tuples.h"
 
-#include "util/intern.h"
-
-static struct tuples saved;
-static struct string_table saved_names;
+static struct saved_tuples lasting, *saved = &lasting;
 
 uint32_t saved_tuple_append(uint32_t prefix, struct key_value value)
 {
     if (value.name)
-        value.name = string_table_text(&saved_names, string_table_add(&saved_names, value.name));
-    return tuples_append(&saved, prefix, value);
+        value.name = string_table_text(&saved->names, string_table_add(&saved->names, value.name));
+    return tuples_append(&saved->tuples, prefix, value);
 }
 
 uint32_t saved_tuple_strip(uint32_t tuple, struct key_value last)
 {
-    if (tuple == EMPTY_TUPLE || tuple > saved.count)
+    if (tuple == EMPTY_TUPLE || tuple > saved->tuples.count)
         return NO_INDEX;
-    const struct tuple_key *key = &saved.items[tuple - 1].key;
+    const struct tuple_key *key = &saved->tuples.items[tuple - 1].key;
     const bool is_equal =
         key->kind == last.kind && key->number == last.number &&
         (key->name && last.name ? strcmp(key->name, last.name) == 0 : key->name == last.name);
@@ -25,5 +22,29 @@ uint32_t saved_tuple_strip(uint32_t tuple, struct key_value last)
 
 uint32_t saved_tuple_prefix(uint32_t tuple)
 {
-    return saved.items[tuple - 1].key.prefix;
+    return saved->tuples.items[tuple - 1].key.prefix;
+}
+
+void saved_tuples_use(struct saved_tuples *store)
+{
+    saved = store ?: &lasting;
+}
+
+uint32_t saved_tuples_copy(const struct saved_tuples *store, uint32_t tuple)
+{
+    VECTOR(struct key_value) values = {0};
+    for (const struct tuple_key *key; tuple != EMPTY_TUPLE; tuple = key->prefix) {
+        key = &store->tuples.items[tuple - 1].key;
+        vector_push(&values, (struct key_value){key->name, key->number, key->kind});
+    }
+    while (values.count)
+        tuple = saved_tuple_append(tuple, values.items[--values.count]);
+    vector_free(&values);
+    return tuple;
+}
+
+void saved_tuples_free(struct saved_tuples *store)
+{
+    hashmap_free(&store->tuples);
+    string_table_free(&store->names);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/model/stack_table.h"
+#include "util/intern.h"
 
 // What tells one value of a key from another.
 struct key_value {
@@ -52,3 +53,15 @@ uint32_t saved_tuple_append(uint32_t prefix, struct key_value value);
 uint32_t saved_tuple_strip(uint32_t tuple, struct key_value last);
 // What is left of one that is not empty, whatever it ends in.
 uint32_t saved_tuple_prefix(uint32_t tuple);
+
+// A store for the saved tuples of what the user may never pick out. All zeroes is an empty one.
+struct saved_tuples {
+    struct tuples tuples;
+    struct string_table names;
+};
+
+// The functions above work on this store until it is called with NULL.
+void saved_tuples_use(struct saved_tuples *store);
+// The same values, as a tuple of the store in use.
+uint32_t saved_tuples_copy(const struct saved_tuples *store, uint32_t tuple);
+void saved_tuples_free(struct saved_tuples *store);

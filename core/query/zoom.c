@@ -120,11 +120,11 @@ bool query_zoom(struct query *query, const struct table *table, size_t row)
         return false;
     if (result->events.choice != CHOOSE_ALL && result->events.choice != CHOOSE_SELECTED)
         zoomed.zoomed_events = result->events.choice;
+    zoomed.search = zoomed.sort = NULL;
+    zoomed.reversed = false;
     zoomed.view = view->zoom ? view->zoom(&zoomed, result, chosen) : view->inside;
     if (!zoomed.view || is_same_place(query, &zoomed))
         return false;
-    zoomed.search = zoomed.sort = NULL;
-    zoomed.reversed = false;
     *query = zoomed;
     return true;
 }

@@ -111,15 +111,18 @@ static bool only_mentions_lock(const char *name)
 
 bool code_takes_lock(const struct code *code)
 {
-    // Java parks its idle threads through a class named LockSupport.
     if (!code->name || code->flags & (CODE_NAMELESS | FRAME_KERNEL) || !code->module ||
-        module_kind(code->module) == MODULE_JIT || code_is_script(code))
+        code_is_script(code))
         return false;
+    // ReentrantLock and ReentrantReadWriteLock. Java parks its idle threads through a class of the
+    // same package, named LockSupport.
+    if (starts_with(code->name, "java.") || module_kind(code->module) == MODULE_JIT)
+        return starts_with(code->name, "java.util.concurrent.locks.Reentrant");
     // Python's conditions and queues are made of what it calls locks.
+    const char *name = code->name + strspn(code->name, "_");
     if (code_is_in_runtime_module(code))
         return starts_with(code->name, "ObjectMonitor::enter") ||
-               starts_with(code->name, "pthread_rwlock") ||
-               starts_with(code->name, "pthread_mutex");
+               starts_with(name, "pthread_rwlock") || starts_with(name, "pthread_mutex");
     return (has_word(code->name, "lock") || has_word(code->name, "rwlock")) &&
            !only_mentions_lock(code->name);
 }
@@ -131,7 +134,8 @@ bool code_is_lock_manager(const struct code *code)
 
 bool code_is_raw_syscall(const struct code *code)
 {
-    return code->name && strcmp(code->name, "syscall") == 0;
+    return code->name &&
+           (strcmp(code->name, "syscall") == 0 || strstr(code->name, "syscall.Syscall6"));
 }
 
 bool code_has_garbage_collector(const struct code *code)

@@ -146,3 +146,12 @@ struct waiting resolve_waiting(struct resolver *resolver, struct frame_map *map,
         waiting.holder = resolve_holder(resolver, map, key);
     return waiting;
 }
+
+struct waiting resolve_wait_cause(struct resolver *resolver, struct frame_map *map, uint32_t wait)
+{
+    if (wait == NO_INDEX || map->interval->waits.items[wait].key.reason == WAIT_UNKNOWN)
+        return resolve_waiting(resolver, map, wait);
+    const struct wait_key *key = &map->interval->waits.items[wait].key;
+    return (struct waiting){.reason = MIN(key->reason, WAIT_LAST_REASON),
+                            .object = resolve_wait_object(resolver, map->interval, key)};
+}

@@ -3,7 +3,7 @@
 
 enum branch_end { END_FROM, END_TO };
 
-bool with_branches(const struct result *result)
+static bool with_branches(const struct result *result)
 {
     return keys_parts(&result->keys) & PART_BRANCH;
 }

@@ -25,7 +25,7 @@ static void trace_rates(struct rate_history *rates, const struct query_input *in
         const struct summary *summary = &history_at(input->history, end - length + i)->summary;
         const bool is_known = event < summary->events.count;
         rates->points[i] = is_known ? (float)event_figures(summary, event).rate : NAN;
-        peak = larger_known(peak, rates->points[i]);
+        peak = (float)larger_known(peak, rates->points[i]);
     }
     for (size_t i = 0; peak > 0 && i < length; i++)
         rates->points[i] /= peak;
@@ -169,6 +169,22 @@ static struct value get_fact(const struct cell *cell)
     return facts[cell->argument];
 }
 
+// People read a clock's figures as times, which carry their own unit.
+static struct value get_figure(const struct cell *cell)
+{
+    const struct summary *summary = &cell->result->facts->summary;
+    const struct event_info *info = &summary->events.items[cell->row->sample.event].info;
+    struct value value = get_fact(cell);
+    if (!event_properties(info->kind).is_time)
+        return value;
+    if (cell->argument == UNIT)
+        return value_null();
+    if (cell->argument == RATE && value.kind == VALUE_REAL && info->scale > 0)
+        value.real /= info->scale;
+    value.is_time = true;
+    return value;
+}
+
 static bool with_time_unit(const struct result *result)
 {
     return result->query->names_time_unit;
@@ -194,6 +210,8 @@ static const struct view_field HISTORY_FIELD = {
 // clang-format off
 #define SHOW_FACT(fact, name, title, unit, ...) \
     {.field = &(const struct view_field){name, title, unit, get_fact, .argument = (fact)}, __VA_ARGS__}
+#define SHOW_FIGURE(fact, name, title, unit, ...) \
+    {.field = &(const struct view_field){name, title, unit, get_figure, .argument = (fact)}, __VA_ARGS__}
 // clang-format on
 
 static const struct view_column EVENTS_DATA[] = {
@@ -224,17 +242,18 @@ static const struct view_column EVENTS_SCREEN[] = {
               .help = "whether it counts the target or the whole system"),
     SHOW_FACT(SAMPLES, "samples", "SAMPLES", UNIT_NUMBER, .priority = 8,
               .help = "how many samples it took"),
-    SHOW_FACT(COUNT, "count", "COUNT", UNIT_NUMBER, .priority = 3, .help = "what the counter read"),
+    SHOW_FIGURE(COUNT, "count", "COUNT", UNIT_NUMBER, .priority = 3,
+                .help = "what the counter read"),
     SHOW_FACT(ENABLED, "time_enabled", "ENABLED", UNIT_SECONDS, .priority = 7,
               .help = "the time that it was turned on"),
     SHOW_FACT(RUNNING, "time_running", "RUNNING", UNIT_SECONDS, .priority = 7,
               .help = "the time that it had a counter"),
     SHOW_FACT(RUNNING_SHARE, "running_pct", "RUN%", UNIT_PERCENT,
               .help = "under 100, it shared a counter with other events"),
-    SHOW_FACT(SCALED, "scaled", "SCALED", UNIT_NUMBER, .priority = 1,
-              .help = "the count, scaled up for the time without a counter"),
-    SHOW_FACT(RATE, "rate", "RATE", UNIT_RATE, .help = "the scaled count per second"),
-    SHOW_FACT(UNIT_LABEL, "unit", "UNIT", UNIT_NAME, .priority = 4, .help = "what the count is in"),
+    SHOW_FIGURE(SCALED, "scaled", "SCALED", UNIT_NUMBER, .priority = 1,
+                .help = "the count, scaled up for the time without a counter"),
+    SHOW_FIGURE(RATE, "rate", "RATE", UNIT_RATE, .help = "the scaled count per second"),
+    SHOW_FIGURE(UNIT, "unit", "UNIT", UNIT_NAME, .priority = 4, .help = "what the count is in"),
     SHOW(HISTORY, .priority = 6),
     SHOW(REMARK, .priority = 2),
     {0},

@@ -78,7 +78,7 @@ const struct view_field SAMPLES_FIELD = {
 static const struct view_field PERIOD_FIELD = {"period", "PERIOD", UNIT_NUMBER, .get = get_period};
 const struct view_field SECONDS_FIELD = {"seconds", "TIME", UNIT_SECONDS, .get = get_seconds,
                                          .help = "the time spent waiting"};
-const struct view_field WEIGHT_FIELD = {"weight", "WEIGHT", UNIT_NUMBER, .get = get_weight};
+static const struct view_field WEIGHT_FIELD = {"weight", "WEIGHT", UNIT_NUMBER, .get = get_weight};
 const struct view_field PERCENT_FIELD = {"percent", "SHARE%", UNIT_PERCENT, .get = get_percent,
                                          .help = "share of the samples"};
 const struct view_field SELF_FIELD = {"percent", "SELF%", UNIT_PERCENT, .get = get_percent,

@@ -13,7 +13,7 @@ bool off_cpu(const struct result *result);
 
 // It stands for what every file begins with: a column for each key, the sums and the share.
 extern const struct view_field KEYS_AND_SUMS_FIELD;
-extern const struct view_field SAMPLES_FIELD, WEIGHT_FIELD, SECONDS_FIELD;
+extern const struct view_field SAMPLES_FIELD, SECONDS_FIELD;
 extern const struct view_field PERCENT_FIELD, SELF_FIELD, TOTAL_FIELD, CHANGE_FIELD;
 extern const struct view_field DSO_PATH_FIELD, FUNCTION_FIELD, SIGNATURE_FIELD, OFFSET_FIELD,
     PLACE_FIELD;
@@ -32,8 +32,7 @@ const struct view *zoom_by_keys(struct query *query, struct result *result, cons
 
 // branches.c
 
-// Whether the rows are of taken branches. Only then does a table have these columns.
-bool with_branches(const struct result *result);
+// A table has these only where its rows are of taken branches.
 extern const struct view_field TAKEN_FIELD, MISPREDICTED_FIELD, BRANCH_CYCLES_FIELD,
     MEAN_CYCLES_FIELD;
 

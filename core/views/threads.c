@@ -8,7 +8,10 @@
 // What a thread, or a heading's threads, did beside being sampled.
 struct activity {
     struct thread thread;
-    struct waiting longest_wait;
+    struct named_wait {
+        enum wait_reason reason;
+        const char *object;
+    } longest_wait;
     uint64_t longest_wait_time;
     struct ratio_sums {
         uint64_t part, whole;
@@ -105,6 +108,7 @@ static void scan_threads(struct scan *scan, struct result *result, const struct 
     scan_begin(scan, result,
                (struct scan_options){.events = events,
                                      .parts = parts | PART_THREAD,
+                                     .only_wait_causes = true,
                                      .unfiltered = PART_ALL & ~PART_THREAD});
 }
 
@@ -147,7 +151,7 @@ static void gather_waits(struct result *result)
         if (aggregate_largest(result, &activity->longest_wait_time,
                               tuples_append(&result->tuples, EMPTY_TUPLE, wait),
                               scan.sample.amount.period))
-            activity->longest_wait = *waiting;
+            activity->longest_wait = (struct named_wait){waiting->reason, waiting->object};
     }
     scan_end(&scan);
 }
@@ -453,7 +457,7 @@ static struct value get_history(const struct cell *cell)
     float *points = activity->series, peak = NAN;
     for (size_t i = 0; i < length; i++) {
         points[i] = state->cpus[i * state->slots + activity->slot - 1];
-        peak = larger_known(peak, points[i]);
+        peak = (float)larger_known(peak, points[i]);
     }
     for (size_t i = 0; peak > 1 && i < length; i++)
         points[i] /= peak;
@@ -487,7 +491,7 @@ static struct value get_doing(const struct cell *cell)
     struct resolver *resolver = cell->result->resolver;
     const struct activity *activity = activity_of(cell->result, cell->row);
     const struct hottest *hottest = cell->state;
-    const struct waiting *wait = &activity->longest_wait;
+    const struct named_wait *wait = &activity->longest_wait;
     if (cell->row->flags & ROW_HEADING)
         return value_null();
     const bool blocked = is_mostly_blocked(&activity->thread, hottest->period);

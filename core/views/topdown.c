@@ -3,6 +3,7 @@
 #include "core/model/topdown_totals.h"
 #include "core/query/filter.h"
 #include "core/views/fields.h"
+#include "util/real.h"
 
 #define NOTABLE_POINTS 3.0
 
@@ -181,14 +182,17 @@ static const struct view *locating_view(const struct result *result, enum topdow
         return &FUNCTIONS_VIEW;
     const bool can_fill = view_can_fill(view, events, false) ||
                           (view == &BRANCHES_VIEW &&
-                           !notes_have(&result->facts->summary.notes, NOTE_NO_BRANCH_STACKS, 0));
+                           !notes_find(&result->facts->summary.notes, NOTE_NO_BRANCH_STACKS, 0));
     return can_fill ? view : &FUNCTIONS_VIEW;
 }
 
 static const struct view *zoom(struct query *query, struct result *result, const struct row *row)
 {
     query->zoomed_events = CHOOSE_BY_VIEW;
-    return locating_view(result, topdown_largest_part(&use_of(result, row)->now));
+    const struct view *view =
+        locating_view(result, topdown_largest_part(&use_of(result, row)->now));
+    query->sort = view == &BRANCHES_VIEW ? "mispredicted" : NULL;
+    return view;
 }
 
 static bool pin(struct query *query, struct result *result, const struct row *row)
@@ -218,15 +222,12 @@ static const char *explain_row(struct result *result, const struct row *row)
 static const char *explain_emptiness(const struct result *result)
 {
     const struct summary *summary = &result->facts->summary;
-    if (!result->events.count && notes_have(&summary->notes, NOTE_NO_PMU, 0))
+    if (!result->events.count && notes_find(&summary->notes, NOTE_NO_PMU, 0))
         return "top-down needs a hardware PMU, and this run had none";
     if (!result->events.count)
         return "this view needs a live run with --topdown, on a CPU that has top-down events";
-    const struct event_info *info = &summary->events.items[result->events.main].info;
-    if (info->state != EVENT_ON)
-        return resolver_format(result->resolver, "%s is %s%s%s", info->name,
-                               event_state_name(info->state), info->reason ? ": " : "",
-                               info->reason ? info->reason : "");
+    if (summary->events.items[result->events.main].info.state != EVENT_ON)
+        return result->facts->empty_hint; // as in any view
     return result->totals[SIDE_NOW].all.period
                ? "no thread that ran passes the zoom and filters"
                : "no thread has run with top-down counters in this window";
@@ -251,9 +252,16 @@ static void describe(struct result *result)
             notes_add_text(&facts->summary.notes,
                            "some top-down counts are unusable: no CPU could have given them");
     }
+    if (!first)
+        return;
+    if (result->comparison.is_baseline && !result->totals[SIDE_BEFORE].all.period)
+        notes_add_text(&facts->summary.notes, "the baseline has no top-down counts");
     if (query_pinned_parts(result->query) & ~(unsigned)PART_THREAD || result->query->dsos ||
-        result->query->symbols || result->query->hide_kernel || result->query->hide_user)
+        result->query->symbols || result->query->hide_kernel || result->query->hide_user) {
         facts->origin = facts->origin ? "scaled, of whole threads" : "of whole threads";
+        notes_add_text(&facts->summary.notes, "top-down shares are of whole threads, so a zoom or "
+                                              "filter on code does not narrow them");
+    }
 }
 
 // Columns
@@ -275,7 +283,7 @@ static struct value get_bar(const struct cell *cell)
     if (topdown_largest(&use->now) == SHARE_COUNT)
         return value_null();
     for (enum topdown_share share = 0; share < SHARE_HEAVY; share++)
-        use->bar[share] = (float)fmax(topdown_percent(&use->now, share) / 100, 0);
+        use->bar[share] = (float)larger_known(topdown_percent(&use->now, share) / 100, 0);
     struct value bar = value_series(use->bar, LEVEL_1_SHARES);
     bar.is_stacked = true;
     return bar;

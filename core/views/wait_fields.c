@@ -6,17 +6,18 @@
 static void add_holder(struct result *result, struct row_waits *row,
                        const struct lock_holder *holder, uint64_t time)
 {
-    uint32_t activity =
-        tuples_append(&result->tuples, EMPTY_TUPLE,
-                      (struct key_value){holder->object, (uint32_t)holder->tid, holder->reason});
+    const uint64_t id = (uint64_t)holder->pid << 32 | (uint32_t)holder->tid;
+    uint32_t activity = tuples_append(&result->tuples, EMPTY_TUPLE,
+                                      (struct key_value){holder->object, id, holder->reason});
     activity =
         tuples_append(&result->tuples, activity,
                       (struct key_value){.number = holder->code ? holder->code->function + 1 : 0});
     const struct subtotal_key key = {(uintptr_t)&row->holder_activity_time, activity};
     const bool is_known = holder->code || holder->reason != WAIT_UNKNOWN;
     const uint64_t sum = hashmap_put(&result->subtotals, &key)->sum += is_known ? time : 0;
-    const bool leads = aggregate_largest(result, &row->holder_time, (uint32_t)holder->tid, time);
-    if (holder->tid == row->holder.tid ? sum > row->holder_activity_time : leads) {
+    const bool leads = aggregate_largest(result, &row->holder_time, id, time);
+    const bool is_shown = holder->tid == row->holder.tid && holder->pid == row->holder.pid;
+    if (is_shown ? sum > row->holder_activity_time : leads) {
         row->holder = *holder;
         row->holder_activity_time = sum;
     }

@@ -17,6 +17,7 @@ struct row_waits {
     const struct code *caller, *longest_caller;
     struct lock_holder holder;
     int32_t waker;
+    int32_t busy_waker_pid; // where the waker is surely a watched thread that hardly blocks; or 0
     const char *waker_comm;
     uint64_t caller_time, holder_time, waker_time; // for aggregate_largest
     uint64_t holder_activity_time;
@@ -47,5 +48,5 @@ extern const struct view_field CALLER_LABEL_FIELD, PARTNER_FIELD;
 // It stands for a column for each length, with how many waits ended after that long.
 extern const struct view_field LENGTHS_FIELD;
 
-// Sets each row's `is_idle` and `is_service`, once its `waiters` is known.
+// Sets each row's `is_idle`, `is_service` and `busy_waker_pid`, once its `waiters` is known.
 void judge_idleness(struct result *result);

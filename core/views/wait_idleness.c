@@ -6,10 +6,63 @@
 #define BUSY_SHARE 0.8 // of the window, on a CPU or waiting for one
 #define LONG_SLEEP (50 * NS_PER_MS)
 
-// Sets of ids.
-struct others {
-    HASHMAP(struct { int32_t key; }) busy, with_busy_thread, holders;
+struct busy_id {
+    int32_t key;
+    int32_t pid; // 0 where threads of several processes have had that id
 };
+
+struct others {
+    HASHMAP(struct busy_id) busy, with_busy_thread; // by tid, and by pid
+    HASHMAP(struct { struct thread_id key; }) holders;
+};
+
+static bool can_have_had_name(const struct result *result, struct thread_id id, const char *comm)
+{
+    struct thread_key key = {.pid = id.pid, .tid = id.tid};
+    if (comm)
+        memcpy(key.comm, comm, strnlen(comm, COMM_SIZE));
+    const struct thread_total *latest = hashmap_find(&result->threads.rows, &id);
+    // A peer goes by its main thread, which need not be watched. A thread that lived through the
+    // window shared its tid with none, however often it changed its name.
+    if (!latest || !(latest->thread.flags & (THREAD_BORN | THREAD_EXITED)) ||
+        memcmp(latest->thread.key.comm, key.comm, COMM_SIZE) == 0)
+        return true;
+    for_each (interval, &result->input->window->intervals)
+        if (hashmap_find(&(*interval)->threads, &key))
+            return true;
+    return false;
+}
+
+// A wait keeps its waker's tid and name. That tid may have been another thread's, watched or not.
+static int32_t find_busy_waker(const struct result *result, const struct others *others,
+                               const struct row_waits *waits)
+{
+    const struct busy_id *busy = hashmap_find(&others->busy, &waits->waker);
+    if (!busy && waits->flags & WAIT_WAKER_IS_PEER)
+        busy = hashmap_find(&others->with_busy_thread, &waits->waker);
+    return busy && can_have_had_name(result, (struct thread_id){busy->pid, busy->key},
+                                     waits->waker_comm)
+               ? busy->pid
+               : 0;
+}
+
+static void find_busy_threads(const struct result *result, struct others *others)
+{
+    for_each (total, &result->threads.rows) {
+        if ((double)(total->thread.running + total->thread.queued) <
+            BUSY_SHARE * (double)result_length(result))
+            continue;
+        hashmap_put(&others->busy, &total->key.tid)->pid = total->key.pid;
+        hashmap_put(&others->with_busy_thread, &total->key.pid)->pid = total->key.pid;
+    }
+    if (!others->busy.count)
+        return;
+    for_each (total, &result->threads.rows) {
+        struct busy_id *busy = hashmap_find(&others->busy, &total->key.tid);
+        if (busy && busy->pid != total->key.pid)
+            busy->pid = 0;
+    }
+}
 
 static bool is_starved(const struct others *others, const struct row *row,
                        const struct row_waits *waits)
@@ -19,7 +72,7 @@ static bool is_starved(const struct others *others, const struct row *row,
         (reason != WAIT_FUTEX && reason != WAIT_READ))
         return false;
     if (waits->waker)
-        return hashmap_find(&others->busy, &waits->waker);
+        return waits->busy_waker_pid;
     return reason == WAIT_FUTEX && !(waits->flags & WAIT_HAS_TIMEOUT) &&
            hashmap_find(&others->with_busy_thread, &row->sample.thread->pid);
 }
@@ -29,7 +82,8 @@ static bool is_idle(const struct others *others, const struct row *row,
 {
     const struct amount amount = row->sample.amount;
     const enum wait_reason reason = row->sample.waiting->reason;
-    if (waits->flags & WAIT_ON_LOCK || hashmap_find(&others->holders, &row->sample.thread->tid) ||
+    const struct thread_id id = {row->sample.thread->pid, row->sample.thread->tid};
+    if (waits->flags & WAIT_ON_LOCK || hashmap_find(&others->holders, &id) ||
         is_starved(others, row, waits))
         return false;
     if (waits->time_for_events > amount.period / 2)
@@ -47,22 +101,18 @@ static bool is_idle(const struct others *others, const struct row *row,
 void judge_idleness(struct result *result)
 {
     struct others others = {0};
-    for_each (total, &result->threads.rows) {
-        if ((double)(total->thread.running + total->thread.queued) <
-            BUSY_SHARE * (double)result_length(result))
-            continue;
-        hashmap_intern(&others.busy, &total->key.tid);
-        hashmap_intern(&others.with_busy_thread, &total->key.pid);
-    }
+    find_busy_threads(result, &others);
     for_each (row, &result->rows) {
         const struct row_waits *waits = result_row_state(result, row, &WAIT_DETAILS);
+        const struct thread_id holder = {waits->holder.pid, waits->holder.tid};
         if (waits->holder.reason != WAIT_UNKNOWN)
-            hashmap_intern(&others.holders, &waits->holder.tid);
+            hashmap_intern(&others.holders, &holder);
     }
     for_each (row, &result->rows) {
         struct row_waits *waits = result_row_state(result, row, &WAIT_DETAILS);
         waits->is_service = row->sample.waiting->reason == WAIT_FUTEX &&
                             waits->time_in_program < row->sample.amount.period / 2;
+        waits->busy_waker_pid = waits->waker ? find_busy_waker(result, &others, waits) : 0;
         waits->is_idle = is_idle(&others, row, waits);
     }
     hashmap_free(&others.busy);

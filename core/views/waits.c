@@ -28,7 +28,9 @@ static void gather(struct result *result)
     HASHMAP(struct { struct subtotal_key key; }) pairs = {0}; // an object, and a thread
     VECTOR(uint32_t) waiters = {0};                           // by a tuple of OBJECT_KEYS
     struct scan scan;
-    scan_begin(&scan, result, (struct scan_options){.keys = OBJECT_KEYS, .unfiltered = PART_ALL});
+    scan_begin(&scan, result,
+               (struct scan_options){
+                   .keys = OBJECT_KEYS, .unfiltered = PART_ALL, .only_wait_causes = true});
     while (scan_next(&scan)) {
         const size_t known = pairs.count;
         const struct subtotal_key pair = {scan.tuple, (uint32_t)scan.sample.thread->tid};

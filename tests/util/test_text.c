@@ -57,7 +57,7 @@ TEST(rounding_takes_halves_away_from_zero_and_keeps_the_unknown)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         ck_assert_double_eq(nearest_whole(cases[i][0]), cases[i][1]);
     ck_assert_double_nan(nearest_whole(NAN));
-    ck_assert_float_eq(larger_known(NAN, 1), 1);
-    ck_assert_float_eq(larger_known(2, NAN), 2);
-    ck_assert_float_eq(larger_known(2, 3), 3);
+    ck_assert_double_eq(larger_known(NAN, 1), 1);
+    ck_assert_double_eq(larger_known(2, NAN), 2);
+    ck_assert_double_eq(larger_known(2, 3), 3);
 }

@@ -21,12 +21,18 @@ static void read_head(const char *path, char head[CAPTURE_MAGIC_SIZE])
     file_read_at(fd, head, CAPTURE_MAGIC_SIZE, 0);
 }
 
+static bool begins_recording(const char head[CAPTURE_MAGIC_SIZE])
+{
+    const uint64_t perfdata_magic = PERFDATA_MAGIC;
+    return capture_has_magic(head, CAPTURE_MAGIC_SIZE) ||
+           !memcmp(head, &perfdata_magic, sizeof perfdata_magic);
+}
+
 static bool is_recording(const char *path)
 {
     char head[CAPTURE_MAGIC_SIZE] = {0};
     read_head(path, head);
-    const uint64_t perfdata_magic = PERFDATA_MAGIC;
-    return capture_has_magic(head, sizeof head) || !memcmp(head, &perfdata_magic, sizeof head);
+    return begins_recording(head);
 }
 
 // Content counts before the mode: on a shared drive every file is executable.
@@ -39,12 +45,10 @@ static enum file_kind classify_file(const char *path)
         AUTO_FREE char *records = alloc_format("%s/data", path); // as perf record --threads writes
         return strchr(path, '/') || access(records, F_OK) == 0 ? FILE_DATA : FILE_ABSENT;
     }
-    if (!S_ISREG(status.st_mode))
-        return FILE_DATA;
-    if (is_recording(path))
-        return FILE_DATA;
     char head[CAPTURE_MAGIC_SIZE] = {0};
     read_head(path, head);
+    if (!S_ISREG(status.st_mode) || begins_recording(head))
+        return FILE_DATA;
     const bool looks_runnable = !memcmp(head, ELFMAG, SELFMAG) || !memcmp(head, "#!", 2);
     return looks_runnable || access(path, X_OK) == 0 ? FILE_PROGRAM : FILE_DATA;
 }

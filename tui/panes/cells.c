@@ -153,7 +153,7 @@ static void draw_series(struct canvas_line *line, struct value value, bool over_
         const size_t end = over_time ? first + 1 : (cell + 1) * length / cells;
         float height = NAN;
         for (size_t i = first; i < end; i++)
-            height = larger_known(height, value.series.points[i]);
+            height = (float)larger_known(height, value.series.points[i]);
         const enum style style = over_time ? heat_style(height) : STYLE_ACCENT;
         level_draw(line, height < 0.005 ? STYLE_FAINT : style, height);
     }

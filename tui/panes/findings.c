@@ -3,6 +3,7 @@
 #include "core/export/resource_figures.h"
 #include "tui/widgets/status_line.h"
 #include "tui/widgets/widgets.h"
+#include "util/real.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -91,7 +92,8 @@ static void draw_history(struct canvas_line line, const struct findings_pane *pa
     const size_t first = end - MIN(end, (size_t)MAX(line_room(&line), 0));
     double peak = 0;
     for (size_t i = first; i < end; i++)
-        peak = fmax(peak, resource_level(&history_at(history, i)->summary.resources, phrase));
+        peak =
+            larger_known(peak, resource_level(&history_at(history, i)->summary.resources, phrase));
     for (size_t i = first; i < end; i++)
         level_draw(&line, STYLE_GRAPH,
                    resource_level(&history_at(history, i)->summary.resources, phrase) /

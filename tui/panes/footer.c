@@ -64,14 +64,6 @@ static void draw_prompt(struct canvas_line line, const struct footer_line *foote
     prompt_draw(footer->prompt, &line);
 }
 
-static void add_endings(struct status_line *hints)
-{
-    AUTO_BUFFER struct buffer endings = {0};
-    for (size_t i = 0; i < FORMAT_COUNT; i++)
-        buffer_format(&endings, "%s%s", i ? " " : "", FORMATS[i]->ending);
-    status_line_add(hints, 1, ACTION_NONE, STYLE_MUTED, "%s", buffer_text(&endings));
-}
-
 static void draw_mode(struct canvas_line line, const struct footer_line *footer)
 {
     struct status_line hints = {.gap = 2};
@@ -87,7 +79,6 @@ static void draw_mode(struct canvas_line line, const struct footer_line *footer)
         draw_prompt(line, footer, threads ? "Filter threads" : "Filter", &hints);
         return;
     case MODE_SAVE_AS:
-        add_endings(&hints);
         draw_prompt(line, footer, "Save as", &hints);
         return;
     case MODE_OVERWRITE: {
@@ -124,15 +115,32 @@ static void draw_mode(struct canvas_line line, const struct footer_line *footer)
     status_line_draw(&hints, &line);
 }
 
+static void draw_message(struct canvas *canvas, struct rect area, enum style style,
+                         const char *text)
+{
+    const int rows = wrapped_height(canvas, area.width - 2, text);
+    const struct rect lines = rect_take_bottom(&area, MIN(rows, MAX(area.height / 2, 1)));
+    canvas_clear(canvas, lines);
+    wrapped_draw(canvas, rect_inset(lines, 1, 0), 0, style, text);
+}
+
+// Above the prompt, since beside a file's name they would need a wide screen.
+static void draw_endings(struct canvas *canvas, struct rect area)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_add_string(&text, "The ending picks the format:");
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        buffer_format(&text, " %s", FORMATS[i]->ending);
+    draw_message(canvas, area, STYLE_MUTED, buffer_text(&text));
+}
+
 void footer_draw(struct canvas *canvas, const struct footer_line *footer)
 {
     struct rect area = {0, 0, canvas->width, canvas->height};
     if (footer->mode != MODE_BROWSE || !*footer->message)
         draw_mode(canvas_line(canvas, rect_inset(rect_take_bottom(&area, 1), 1, 0), 0), footer);
-    if (!*footer->message)
-        return;
-    const int rows = wrapped_height(canvas, area.width - 2, footer->message);
-    const struct rect lines = rect_take_bottom(&area, MIN(rows, MAX(area.height / 2, 1)));
-    canvas_clear(canvas, lines);
-    wrapped_draw(canvas, rect_inset(lines, 1, 0), 0, footer->message_style, footer->message);
+    if (*footer->message)
+        draw_message(canvas, area, footer->message_style, footer->message);
+    else if (footer->mode == MODE_SAVE_AS)
+        draw_endings(canvas, area);
 }

@@ -73,6 +73,12 @@ void screen_findings_open(struct screen *screen)
     screen->findings.selection = (struct selection){0};
 }
 
+static bool has_id(const struct table *table, size_t row, size_t column, int32_t id)
+{
+    const struct value value = table_cell(table, row, column);
+    return value.kind == VALUE_INTEGER && value.integer == id;
+}
+
 // The window becomes the one that the finding is of, and stays there if it has moved on since.
 static void go_to_rows(struct screen *screen, const struct finding *finding)
 {
@@ -81,16 +87,17 @@ static void go_to_rows(struct screen *screen, const struct finding *finding)
         timeline_next_span(timeline);
     if (finding->kind == FINDING_STALL && timeline->span != SPAN_ALL && !timeline->provisional)
         timeline_seek(timeline, screen->findings.end);
-    navigation_go_to(&screen->navigation, &finding->rows, finding->has_event);
-    if (finding->rows.view != &THREADS_VIEW || !finding->tids.count)
+    const struct query rows = findings_rows(&screen->findings.list, finding);
+    navigation_go_to(&screen->navigation, &rows, finding->has_event);
+    if (finding->rows.view != &THREADS_VIEW || !finding->threads.count)
         return;
     const struct table *threads = pane_table_get(screen, PANE_THREADS);
-    const size_t column = table_find_column(threads, "tid");
-    for (size_t row = 0; row < table_row_count(threads); row++) {
-        const struct value tid = table_cell(threads, row, column);
-        if (tid.kind == VALUE_INTEGER && tid.integer == finding->tids.items[0])
+    const struct thread_id first = finding->threads.items[0];
+    const size_t pids = table_find_column(threads, "pid"), tids = table_find_column(threads, "tid");
+    for (size_t row = 0; row < table_row_count(threads); row++)
+        if (has_id(threads, row, tids, first.tid) &&
+            (pids == SIZE_MAX || has_id(threads, row, pids, first.pid)))
             navigation_choose(&screen->navigation, PANE_THREADS, threads, row);
-    }
 }
 
 void screen_findings_input(struct screen *screen, struct input input)

@@ -74,17 +74,15 @@ static void draw_quality(struct canvas *canvas, struct rect area, const struct s
 static struct findings_pane findings_pane_of(const struct screen *screen, const struct notes *notes)
 {
     const struct summary *summary = &facts_of(screen, PANE_THREADS)->summary;
-    struct findings_pane pane = {
+    return (struct findings_pane){
         .findings = &screen->findings.list,
         .length = screen->findings.length,
         .summary = summary,
         .history = screen->timeline.history,
         .is_metered =
             !screen->status->replaying || resources_have(&summary->resources, RESOURCE_USER_TIME),
+        .lacking = notes_find(notes, NOTE_CANNOT_TRACE, 0),
     };
-    for_each (note, notes)
-        pane.lacking = note->kind == NOTE_CANNOT_TRACE ? note->text : pane.lacking;
-    return pane;
 }
 
 static void draw_failure(struct canvas *canvas, struct rect *area, const char *text)

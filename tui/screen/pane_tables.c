@@ -10,6 +10,7 @@ void screen_windows_open(struct screen_windows *windows, const struct screen *sc
         .history = screen->timeline.history,
         .baseline = screen->baseline,
         .previous = windows->previous.intervals.count ? &windows->previous : NULL,
+        .has_ended = !screen_is_live(screen),
     };
 }
 

@@ -24,14 +24,6 @@ static void add_branch(void *context, const struct sample *sample)
         branch_sums_add(&tally->jump, &sample->branch->sums);
 }
 
-static const char *explain_absence(const struct notes *notes)
-{
-    for_each (note, notes)
-        if (note->kind == NOTE_NO_BRANCH_STACKS)
-            return note->text;
-    return "cycles:u has no branch stacks";
-}
-
 struct check_outcome check_branches(struct check_site *site)
 {
     if (!workload_spin_instructions)
@@ -46,7 +38,8 @@ struct check_outcome check_branches(struct check_site *site)
         return m.failure;
     const struct reading *cycles = &m.window.summary.events.items[0];
     if (!cycles->info.has_branches)
-        return check_skip("%s", explain_absence(&m.window.summary.notes));
+        return check_skip("%s", notes_find(&m.window.summary.notes, NOTE_NO_BRANCH_STACKS, 0)
+                                    ?: "cycles:u has no branch stacks");
     if (!measurement_has_samples(&m, cycles->samples))
         return m.failure;
     struct branch_tally tally = {0};

@@ -1,6 +1,7 @@
 // The check of top-down shares, on two loops that any core divides very differently.
 #include "pmu/topdown/families.h"
 #include "tui/selftest/measurement.h"
+#include "util/real.h"
 
 #include <math.h>
 
@@ -28,7 +29,7 @@ static struct check_outcome measure(const struct check_site *site, struct worklo
     if (!measurement_take(&m, site))
         return m.failure;
     struct table *table = measurement_table(&m, &TOPDOWN_VIEW);
-    const double own = 100 - fmax(cell_percent(table, "smt_pct"), 0);
+    const double own = 100 - larger_known(cell_percent(table, "smt_pct"), 0);
     *shares = (struct loop_shares){100 * cell_percent(table, "retiring_pct") / own,
                                    100 * cell_percent(table, "bad_speculation_pct") / own,
                                    100 * cell_percent(table, "backend_pct") / own,

@@ -129,11 +129,16 @@ TEST(a_cache_that_fills_at_the_start_is_healthy, NEEDS_FREE_CPU)
     assert_healthy(watch_workload("leak healthy", 3.2));
 }
 
-ROOT_AND_USER_TEST(an_fsync_for_each_request_is_named, NEEDS_FREE_CPU)
+static void need_disk(void)
 {
     struct statfs folder;
     if (statfs(".", &folder) != 0 || folder.f_type == TMPFS_MAGIC)
         skip("the scratch folder is not on a disk");
+}
+
+ROOT_AND_USER_TEST(an_fsync_for_each_request_is_named, NEEDS_FREE_CPU)
+{
+    need_disk();
     assert_finding(watch_workload("fsync", 1.5), "disk",
                    "^committer waits [0-9]+% of the time for the disk, in fsync in commit_request, "
                    "on journal");
@@ -142,6 +147,22 @@ ROOT_AND_USER_TEST(an_fsync_for_each_request_is_named, NEEDS_FREE_CPU)
 TEST(writes_without_fsync_are_healthy, NEEDS_FREE_CPU)
 {
     assert_healthy(watch_workload("fsync healthy", 1));
+}
+
+ROOT_AND_USER_TEST(a_thread_that_waits_for_its_asynchronous_reads_is_named, NEEDS_FREE_CPU)
+{
+    need_disk();
+    assert_finding(watch_workload("aio", 0.8), "disk",
+                   "^reader waits [0-9]+% of the time for the disk.* in await_block");
+}
+
+TEST(a_thread_that_collects_anothers_occasional_reads_is_healthy)
+{
+    need_disk();
+    const json_t *total = watch_workload("aio healthy", 0.8);
+    ck_assert_str_eq(string_at(row_with(total, "comm", "collector"), "reason"), "disk");
+    ck_assert(json_is_true(json_object_get(row_with(total, "comm", "standby"), "idle")));
+    assert_healthy(total);
 }
 
 TEST(a_saturated_thread_names_its_function, NEEDS_FREE_CPU)

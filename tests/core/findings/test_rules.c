@@ -66,6 +66,29 @@ TEST(threads_that_held_each_others_locks_at_different_times_are_not_deadlocked)
                      "lock: t102 waits 41% of the time for cache_lock, held by t101");
 }
 
+TEST(findings_keep_no_name_for_good_and_still_lead_to_their_rows)
+{
+    const uint32_t before = saved_tuple_append(EMPTY_TUPLE, (struct key_value){.name = "before"});
+    CLEANUP(findings_free) struct findings findings = {0};
+    struct interval *interval = NULL;
+    for (int i = 0; i < 100; i++) {
+        interval_free(interval);
+        interval = sketch_interval(0, 1);
+        add_lock_wait(interval, 101, 103, HEAP_ADDRESS + 64 * i, 0, 900);
+        add_lock_wait(interval, 102, 103, LOCK_ADDRESS, 0, 50);
+        CLEANUP(window_free) struct window window = {0};
+        window_of_interval(interval, &window);
+        ck_assert(findings_update(&findings, &(struct query_input){.window = &window}));
+        ck_assert_uint_eq(findings.count, 1);
+    }
+    ck_assert_uint_eq(saved_tuple_append(EMPTY_TUPLE, (struct key_value){.name = "after"}),
+                      before + 1);
+    const struct query rows = findings_rows(&findings, findings.items);
+    findings_free(&findings);
+    assert_rows(&rows, interval, "tid", "101");
+    interval_free(interval);
+}
+
 static const char *subject_of(const char *one, const char *other)
 {
     struct interval *interval = sketch_interval(0, 1);
@@ -104,6 +127,75 @@ TEST(a_long_wait_is_a_stall_only_among_many_and_not_for_work)
     ck_assert_str_eq(findings_with_long_wait(WAIT_FUTEX, WAIT_FOR_EVENT, 1000), "");
 }
 
+TEST(a_stall_comes_before_the_one_that_it_causes_at_the_other_end_of_a_pipe)
+{
+    struct interval *interval = sketch_interval(0, 5);
+    for (int is_reader = 0; is_reader <= 1; is_reader++) {
+        const uint64_t length = (250 + is_reader) * NS_PER_MS;
+        const char *comm = is_reader ? "reader" : "writer";
+        sketch_add(interval, .event = OFF_CPU, .tid = 101 + is_reader, .comm = comm,
+                   .reason = WAIT_FUTEX, .samples = 1000, .period = 4 * NS_PER_MS);
+        sketch_add(interval, .event = OFF_CPU, .tid = 101 + is_reader, .comm = comm,
+                   .reason = is_reader ? WAIT_READ : WAIT_SLEEP, .samples = 1, .period = length,
+                   .longest = length, .decade = 6);
+    }
+    const char *found = findings_in(interval);
+    ck_assert_msg(starts_with(found, "stall: writer stalled for 250 ms"), "%s", found);
+    assert_contains(found, "reader stalled for 251 ms");
+    assert_contains(found, "its other waits average 4.0 us");
+}
+
+static const char *findings_with_sleeps(uint64_t count, uint64_t ms)
+{
+    struct interval *interval = sketch_interval(0, 5);
+    sketch_add(interval, .event = OFF_CPU, .reason = WAIT_SLEEP, .samples = 500,
+               .period = 500 * NS_PER_MS);
+    sketch_add(interval, .event = OFF_CPU, .reason = WAIT_SLEEP, .samples = count,
+               .period = count * ms * NS_PER_MS, .longest = ms * NS_PER_MS,
+               .decade = ms < 1000 ? 6 : 7);
+    return findings_in(interval);
+}
+
+TEST(a_job_that_sleeps_between_batches_has_not_stalled)
+{
+    ck_assert_str_eq(findings_with_sleeps(4, 1000), "");
+    assert_contains(findings_with_sleeps(1, 4000), "stalled for 4.0 s");
+    assert_contains(findings_with_sleeps(4, 250), "stalled for 250 ms");
+}
+
+static const char *findings_with_syncs(const char *stack, uint64_t ms_running)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    struct thread *thread = sketch_thread(interval, .comm = "server");
+    thread->running = ms_running * NS_PER_MS;
+    thread->blocked = NS_PER_SECOND - thread->running;
+    sketch_add(interval, .event = OFF_CPU, .comm = "server", .stack = stack, .reason = WAIT_DISK,
+               .samples = 800, .period = 70 * NS_PER_MS);
+    return findings_in(interval);
+}
+
+TEST(a_sync_for_each_request_is_named_though_it_runs_longer_than_it_waits)
+{
+    assert_contains(findings_with_syncs("main;save;fsync", 90), "disk, in fsync in save (800");
+    assert_contains(findings_with_syncs("main;save;syscall", 90), "disk in save (800");
+    ck_assert_str_eq(findings_with_syncs("main;save;fsync", 200), "");
+}
+
+TEST(threads_of_one_name_are_told_apart_by_their_ids)
+{
+    for (int is_deadlock = 0; is_deadlock <= 1; is_deadlock++) {
+        struct interval *interval = sketch_interval(0, 1);
+        sketch_add(interval, .event = OFF_CPU, .tid = 101, .comm = "t102", .reason = WAIT_FUTEX,
+                   .address = LOCK_ADDRESS, .holder = 102, .period = NS_PER_SECOND,
+                   .flags = WAIT_ON_LOCK | (is_deadlock ? WAIT_DEADLOCKED : 0));
+        if (is_deadlock)
+            add_lock_wait(interval, 102, 101, HEAP_ADDRESS, WAIT_DEADLOCKED, 1000);
+        assert_contains(findings_in(interval),
+                        is_deadlock ? "t102 (101) waits for cache_lock, held by t102 (102), which"
+                                    : "for cache_lock, held by t102 (102)");
+    }
+}
+
 TEST(a_thread_that_waits_for_completions_of_asynchronous_io_is_not_held_up_by_the_disk)
 {
     const struct wait_cause cause = wait_cause_of_syscall(
@@ -128,6 +220,27 @@ static const char *findings_with_condition(const char *stack, int32_t busy_waker
     return findings_in(interval);
 }
 
+// Each of three threads waits for 30% of the time on each of two addresses of its own.
+static const char *findings_with_parked_threads(bool from_one_caller)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    for (int i = 0; i < 6; i++)
+        sketch_add(interval, .event = OFF_CPU, .tid = 101 + i / 2, .comm = format("req-%d", i / 2),
+                   .stack = format("main;post%d;java.util.concurrent.locks.ReentrantLock.lock;"
+                                   "pthread_cond_wait",
+                                   from_one_caller ? 0 : i),
+                   .reason = WAIT_FUTEX, .address = HEAP_ADDRESS + 4 * (uint64_t)i,
+                   .flags = WAIT_FOR_EVENT, .samples = 10, .period = 300 * NS_PER_MS);
+    return findings_in(interval);
+}
+
+TEST(threads_that_are_parked_apart_for_one_lock_go_by_their_caller)
+{
+    assert_contains(findings_with_parked_threads(true),
+                    "lock: 3 req threads wait 60% of the time for a lock in post0; its holder");
+    ck_assert_str_eq(findings_with_parked_threads(false), "");
+}
+
 TEST(a_runtimes_own_thread_is_not_starved_by_the_program_that_gives_it_work)
 {
     ck_assert_str_eq(findings_with_condition("start_thread;v8::Worker::Run;pthread_cond_wait", 102),
@@ -136,15 +249,92 @@ TEST(a_runtimes_own_thread_is_not_starved_by_the_program_that_gives_it_work)
                      "stall: t101 waits 100% of the time for t102, which is busy");
 }
 
+// Thread 102 was "t102" when it woke the waiter, and a thread with that tid is busy.
+static const char *findings_with_busy_namesake(const char *comm, int32_t waker_pid, uint32_t flags)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    if (waker_pid)
+        sketch_thread(interval, .pid = waker_pid, .tid = 102, .comm = "t102");
+    struct thread *busy = sketch_thread(interval, .tid = 102, .comm = comm);
+    busy->running = busy->named_at = NS_PER_SECOND;
+    busy->flags |= flags;
+    sketch_add(interval, .event = OFF_CPU, .tid = 101, .comm = "t101", .stack = "main;take_job",
+               .reason = WAIT_FUTEX, .address = LOCK_ADDRESS, .flags = WAIT_FOR_EVENT, .waker = 102,
+               .samples = 10, .period = NS_PER_SECOND);
+    return findings_in(interval);
+}
+
+TEST(a_busy_thread_that_has_a_wakers_tid_is_not_named_unless_it_is_the_waker)
+{
+    ck_assert_str_eq(findings_with_busy_namesake("stranger", 0, THREAD_BORN), "");
+    assert_contains(findings_with_busy_namesake("job-77", 0, 0), "for job-77, which is busy");
+    ck_assert_str_eq(findings_with_busy_namesake("t102", 50, THREAD_BORN), "");
+    assert_contains(findings_with_busy_namesake("renamed", SKETCH_PID, THREAD_BORN),
+                    "for renamed, which is busy");
+}
+
+static const char *findings_with_producer(uint64_t named_samples)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    sketch_thread(interval, .tid = 102, .comm = "t102")->running = NS_PER_SECOND;
+    interval->summary.events.items[CYCLES].samples = 100;
+    sketch_add(interval, .tid = 102, .comm = "t102", .stack = "pack", .samples = named_samples);
+    sketch_add(interval, .tid = 102, .comm = "t102", .stack = "?", .samples = 100 - named_samples);
+    sketch_add(interval, .event = OFF_CPU, .tid = 101, .comm = "t101", .stack = "main;take_job",
+               .reason = WAIT_FUTEX, .address = LOCK_ADDRESS, .flags = WAIT_FOR_EVENT, .waker = 102,
+               .samples = 10, .period = NS_PER_SECOND);
+    return findings_in(interval);
+}
+
+TEST(a_producer_is_not_busy_in_a_function_that_is_only_the_hottest_with_a_name)
+{
+    ck_assert_str_eq(findings_with_producer(2),
+                     "stall: t101 waits 100% of the time for t102, which is busy");
+    assert_contains(findings_with_producer(40), "which is busy in pack");
+}
+
+TEST(threads_that_have_had_one_tid_are_judged_apart)
+{
+    struct interval *disk = sketch_interval(0, 1), *stall = sketch_interval(0, 1);
+    for (int32_t pid = 100; pid <= 101; pid++)
+        sketch_add(disk, .event = OFF_CPU, .pid = pid, .tid = 101, .reason = WAIT_DISK,
+                   .period = 200 * NS_PER_MS);
+    ck_assert_str_eq(findings_in(disk), "");
+    sketch_add(stall, .event = OFF_CPU, .tid = 101, .reason = WAIT_POLL, .samples = 1000);
+    sketch_add(stall, .event = OFF_CPU, .pid = 101, .tid = 101, .reason = WAIT_DISK,
+               .period = 200 * NS_PER_MS, .longest = 200 * NS_PER_MS, .decade = 6);
+    ck_assert_str_eq(findings_in(stall), "");
+}
+
+TEST(a_cycle_keeps_to_the_threads_that_were_in_it)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    add_lock_wait(interval, 101, 102, HEAP_ADDRESS, WAIT_DEADLOCKED, 300);
+    add_lock_wait(interval, 102, 101, LOCK_ADDRESS, WAIT_DEADLOCKED, 300);
+    sketch_add(interval, .event = OFF_CPU, .pid = 102, .tid = 102, .comm = "heir",
+               .reason = WAIT_FUTEX, .address = LOCK_ADDRESS, .holder = 102,
+               .flags = WAIT_ON_LOCK | WAIT_DEADLOCKED, .period = 600 * NS_PER_MS);
+    ck_assert_str_eq(findings_in(interval),
+                     "deadlock: Deadlock: t101 waits for 0x4000000, held by t102, which waits for "
+                     "cache_lock, held by t101|"
+                     "deadlock: Deadlock: heir waits for cache_lock, held by itself");
+}
+
 TEST(only_a_function_that_takes_a_lock_makes_a_wait_one_for_a_lock)
 {
-    static const char *const locks[] = {"main;PGSemaphoreLock;sem_wait", "main;RWLock::read",
-                                        "main;post;std::Mutex::lock_contended;syscall"};
+    static const char *const locks[] = {
+        "main;PGSemaphoreLock;sem_wait", "main;RWLock::read",
+        "main;post;std::Mutex::lock_contended;syscall",
+        "main;post;java.util.concurrent.locks.ReentrantLock.lock;pthread_cond_wait"};
     static const char *const others[] = {
-        "main;read_block;sem_wait",          "main;WAIT_BLOCK;sem_wait",
-        "main;clock_tick;sem_wait",          "main;LockFreeQueue::pop;sem_wait",
-        "main;run_with_lock;sem_wait",       "main;lock_manager;take_job;sem_wait",
-        "start_thread;lock_monitor;sem_wait"};
+        "main;read_block;sem_wait",
+        "main;WAIT_BLOCK;sem_wait",
+        "main;clock_tick;sem_wait",
+        "main;LockFreeQueue::pop;sem_wait",
+        "main;run_with_lock;sem_wait",
+        "main;lock_manager;take_job;sem_wait",
+        "start_thread;lock_monitor;sem_wait",
+        "main;take;java.util.concurrent.locks.LockSupport.park;pthread_cond_wait"};
     for (size_t i = 0; i < COUNT_OF(locks); i++)
         ck_assert_msg(starts_with(findings_with_condition(locks[i], 0), "lock: "), "%s", locks[i]);
     for (size_t i = 0; i < COUNT_OF(others); i++)

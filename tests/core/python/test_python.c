@@ -77,7 +77,7 @@ static void check_calls(const char *runtime)
                                     ";<module>;main;calls(;via_a(;leaf_a)?|;via_b(;leaf_b)?)? "),
                  wrong = samples_in(stacks, "via_a;leaf_b|via_b;leaf_a");
     ck_assert_msg(whole > 0.75 * all && wrong <= 0.05 * all &&
-                      samples_in(stacks, "leaf_") > 0.02 * all,
+                      samples_in(stacks, "leaf_") > 0.1 * all,
                   "%s", stacks);
 }
 

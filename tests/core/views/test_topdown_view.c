@@ -94,10 +94,46 @@ TEST(each_type_of_core_has_a_row_and_its_own_change)
     interval_free(now);
 }
 
+static bool has_note(const struct query *query, const struct interval *interval,
+                     struct query_input input, const char *words)
+{
+    struct table *table = sketch_table(query, interval, input);
+    bool has = false;
+    for_each (note, &table_facts(table)->summary.notes)
+        has |= strstr(note->text, words) != NULL;
+    table_free(table);
+    return has;
+}
+
+TEST(notes_tell_of_a_filter_or_a_baseline_that_does_not_apply)
+{
+    struct interval *before = sketch_interval(0, 1), *now = counted_interval(1, 2);
+    add_row(now, 101, NULL, .usable = 900, .retiring = 70, .backend = 30);
+    const struct query user_only = {.view = &TOPDOWN_VIEW, .hide_kernel = true};
+    ck_assert(has_note(&user_only, now, (struct query_input){0}, "of whole threads"));
+    ck_assert(!has_note(&topdown, now, (struct query_input){0}, "of whole threads"));
+    const struct interval *const baselines[] = {before, now};
+    for (size_t i = 0; i < COUNT_OF(baselines); i++) {
+        CLEANUP(window_free) struct window window = {0};
+        window_of_interval(baselines[i], &window);
+        struct baseline *baseline = baseline_create(&window);
+        ck_assert(has_note(&topdown, now, (struct query_input){.baseline = baseline},
+                           "the baseline has no top-down counts") == (baselines[i] == before));
+        baseline_free(baseline);
+    }
+    interval_free(before);
+    interval_free(now);
+}
+
 TEST(the_view_says_what_a_run_lacks)
 {
     struct interval *interval = counted_interval(0, 1);
     assert_contains(hint_of(&topdown, interval), "no thread has run");
+    interval->summary.events.items[OFF_CPU + 1].info.state = EVENT_OFF;
+    ck_assert_str_eq(hint_of(&topdown, interval), "topdown is off");
+    struct table *ended = sketch_table(&topdown, interval, (struct query_input){.has_ended = true});
+    assert_contains(table_facts(ended)->empty_hint, "run again with -e topdown");
+    table_free(ended);
     interval->summary.events.count--;
     assert_contains(hint_of(&topdown, interval), "--topdown");
     interval_free(interval);
@@ -109,4 +145,14 @@ TEST(the_view_says_what_a_run_lacks)
                         string_at(event_named(total, "topdown"), "reason"));
     assert_lacks(shell("pmutop --to --format json -- true").out, "topdown");
     assert_contains(shell("pmutop -e topdown:u -- true").err, "takes no terms");
+}
+
+TEST(bad_speculation_leads_to_the_most_mispredicted_branches)
+{
+    struct interval *interval = counted_interval(0, 1);
+    add_row(interval, 101, NULL, .usable = 900, .retiring = 30, .bad_speculation = 70);
+    struct query query = {.view = &TOPDOWN_VIEW, .sort = "tid", .reversed = true};
+    ck_assert(sketch_zoom(&query, interval, 0) && query.view == &BRANCHES_VIEW && !query.reversed);
+    ck_assert_str_eq(query.sort, "mispredicted");
+    interval_free(interval);
 }

@@ -1,4 +1,5 @@
 // Threads, Waits and Events.
+#include "core/export/export.h"
 #include "tests/support/sketch.h"
 #include "util/clock.h"
 
@@ -111,6 +112,39 @@ TEST(instructions_per_cycle_are_corrected_for_multiplexing)
 
     interval->summary.events.items[CYCLES].info.name = intern("cycles:u");
     assert_rows(&events, interval, "remark", "-");
+    interval_free(interval);
+}
+
+static const char *shown_event(const struct table *table)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    for (size_t i = 0; i < table_column_count(table); i++) {
+        const struct column *column = table_column(table, i);
+        if (!(column->flags & COLUMN_ON_SCREEN))
+            continue;
+        buffer_format(&text, " %s=", column->name);
+        value_format(&text, table_cell(table, 0, i), column->unit, true);
+    }
+    return format("%s", buffer_text(&text));
+}
+
+TEST(people_read_a_clock_as_a_time_whatever_its_scale)
+{
+    struct interval *interval = sketch_interval(0, 2);
+    struct event_info *info = &interval->summary.events.items[CYCLES].info;
+    info->kind = EVENT_CLOCK;
+    count(interval, CYCLES, (struct event_count){750000000, 100, 50});
+    for (int is_scaled = 0; is_scaled <= 1; is_scaled++) {
+        info->scale = is_scaled ? 1e-6 : 1; // as in perf's recordings
+        info->unit = is_scaled ? intern("msec") : NULL;
+        struct table *table =
+            sketch_table(&(struct query){.view = &EVENTS_VIEW}, interval, (struct query_input){0});
+        assert_contains(shown_event(table), " count=750ms ");
+        assert_contains(shown_event(table), " scaled=1.50s rate=750ms/s unit=- ");
+        assert_contains(table_text(table, "count rate"),
+                        is_scaled ? "750000000 750|" : "750000000 7.5e+08|");
+        table_free(table);
+    }
     interval_free(interval);
 }
 

@@ -58,7 +58,7 @@ TEST(a_kernel_stack_gives_the_reason_that_no_probe_did)
 TEST(a_wait_for_work_is_idle_unless_it_takes_a_lock_or_a_busy_thread_ends_it)
 {
     struct interval *interval = sketch_interval(0, 1);
-    sketch_thread(interval, .tid = 9)->running = 900 * NS_PER_MS;
+    sketch_thread(interval, .tid = 9, .comm = "t9")->running = 900 * NS_PER_MS;
     add_wait(interval, 900, FOR_WORK, .tid = 1, .stack = "main;read_block;clock_wait");
     add_wait(interval, 800, FOR_WORK, .tid = 2, .stack = "main;ProcSleep;await");
     add_wait(interval, 700, FOR_WORK, .tid = 3, .samples = 9, .waker = 9);
@@ -90,5 +90,25 @@ TEST(lengths_and_the_longest_survive_merging_and_folding)
     ck_assert_double_eq_tol(table_cell(table, 0, table_find_column(table, "longest")).real, 0.25,
                             1e-7);
     table_free(table);
+    interval_free(interval);
+}
+
+TEST(a_tid_that_passes_to_another_process_gets_a_row_of_its_own)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    add_wait(interval, 300, .tid = 7, .comm = "old", .reason = WAIT_SLEEP);
+    add_wait(interval, 200, .pid = 7, .tid = 7, .comm = "new", .reason = WAIT_SLEEP);
+    assert_rows(&WAITS, interval, "pid comm", "100 old|7 new");
+    interval_free(interval);
+}
+
+TEST(holders_with_one_tid_are_not_summed_and_do_not_make_each_other_busy)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    add_wait(interval, 300, ON_LOCK, .holder = 8, .holder_reason = WAIT_SLEEP);
+    add_wait(interval, 200, ON_LOCK, .holder = 7);
+    add_wait(interval, 200, ON_LOCK, .holder = 7, .holder_pid = 7);
+    add_wait(interval, 100, FOR_WORK, .pid = 8, .tid = 8);
+    assert_rows(&WAITS, interval, "holder idle", "8 false|- true");
     interval_free(interval);
 }

@@ -280,3 +280,15 @@ TEST(a_total_folds_within_the_history_and_keeps_every_sample)
     ck_assert_double_eq(samples, number_at(event_named(table, "faults"), "samples"));
     ck_assert_uint_lt(json_array_size(rows), 200);
 }
+
+TEST(a_count_below_an_equal_time_has_no_unit)
+{
+    need_perf();
+    const pid_t pid = start("sleep 60");
+    const char *text =
+        shell("sleep 0.3; pmutop --stdio --view events -e cpu-clock,major-faults --duration 0.2 "
+              "-p %d | grep '^ *major-faults'",
+              pid)
+            .out;
+    assert_contains(text, " 0/s ");
+}

@@ -44,3 +44,15 @@ TEST(a_healthy_program_has_none_and_any_key_closes_the_list, CONCURRENT)
     terminal_await_gone("None\\.");
     terminal_close();
 }
+
+TEST(a_name_from_the_target_stays_text_in_the_line_and_in_the_list)
+{
+    need_perf();
+    const pid_t pid = start_ready("waiter held hostile");
+    terminal_open(120, 24);
+    terminal_run("pmutop -p %d", pid);
+    terminal_await("^ F .*held by \\\\x1b\\[2J\\\\x0a\"=,\\\\xff in ");
+    terminal_keys("F");
+    terminal_await("lock +clerk waits .*held by \\\\x1b\\[2J\\\\x0a\"=,\\\\xff in ");
+    terminal_close();
+}

@@ -6,11 +6,12 @@
 #include <sched.h>
 #include <sys/mount.h>
 
-static void mount_clock_as_pmu(const char *bad_speculation)
+static void mount_clock_as_pmu(const char *bad_speculation, const char *backend)
 {
     const char *const scales[][2] = {
-        {"retiring", "1"}, {"bad-spec", bad_speculation}, {"fe-bound", "3"}, {"be-bound", "0.5"}};
-    fixture_pmu("cpu", PERF_TYPE_SOFTWARE, "format/event config:0-7", NULL);
+        {"retiring", "1"}, {"bad-spec", bad_speculation}, {"fe-bound", "3"}, {"be-bound", backend}};
+    fixture_pmu("cpu", PERF_TYPE_SOFTWARE, "format/event config:0-7", "events/mem-loads event=9",
+                NULL);
     for (size_t i = 0; i < COUNT_OF(scales); i++)
         fixture_pmu("cpu", PERF_TYPE_SOFTWARE, format("events/topdown-%s event=1", scales[i][0]),
                     format("events/topdown-%s.scale %s", scales[i][0], scales[i][1]), NULL);
@@ -22,7 +23,7 @@ static void mount_clock_as_pmu(const char *bad_speculation)
 TEST(opening_the_view_counts_and_enter_leads_to_the_code, CONCURRENT)
 {
     need_perf();
-    mount_clock_as_pmu("0.5");
+    mount_clock_as_pmu("0.5", "0.5");
     const pid_t pid = start_ready("two_mixes 30");
     terminal_open(80, 24);
     terminal_run("pmutop -e cpu-clock -d 0.2 -p %d", pid);
@@ -40,7 +41,7 @@ TEST(opening_the_view_counts_and_enter_leads_to_the_code, CONCURRENT)
 TEST(bad_speculation_leads_to_the_branches_and_starts_recording_them)
 {
     need_perf();
-    mount_clock_as_pmu("9");
+    mount_clock_as_pmu("9", "0.5");
     const pid_t pid = start_ready("two_mixes 30");
     terminal_open(120, 24);
     terminal_run("pmutop -e cpu-clock -d 0.2 -p %d --topdown", pid);
@@ -48,4 +49,16 @@ TEST(bad_speculation_leads_to_the_branches_and_starts_recording_them)
     terminal_keys("Enter Enter");
     terminal_await("cpu-clock has no branch stacks");
     stop(pid);
+}
+
+TEST(in_a_capture_the_memory_view_says_that_its_event_was_off)
+{
+    need_perf();
+    mount_clock_as_pmu("0.5", "9");
+    ck_assert_int_eq(shell("pmutop --topdown -o run.pmutop -- two_mixes 0.3").status, 0);
+    terminal_open(120, 24);
+    terminal_run("pmutop --view topdown run.pmutop");
+    terminal_await("Memory \\(key M\\) shows where");
+    terminal_keys("Enter");
+    assert_contains(terminal_await("mem-loads was off while this was measured"), "[Memory]");
 }

@@ -154,9 +154,11 @@ USER_TEST(stacks_show_as_a_tree_a_flame_graph_and_annotated_source, CONCURRENT)
 
 USER_TEST(saving_asks_before_it_overwrites_and_shows_failures, CONCURRENT)
 {
-    watch_subject(100, 30, "");
+    watch_subject(80, 30, "");
     write_file("kept.json", "precious");
-    terminal_type("S\025kept.json\n");
+    terminal_keys("S");
+    assert_contains(terminal_await("Save as: pmutop-"), ".txt .json .csv .folded .svg");
+    terminal_type("\025kept.json\n");
     terminal_await("kept.json exists");
     terminal_keys("n");
     terminal_await("not saved");

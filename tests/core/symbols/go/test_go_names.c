@@ -91,6 +91,18 @@ TEST(the_newest_go)
     check_stacks();
 }
 
+#ifdef __x86_64__
+// The kernel's chain ends before the stack does, so the unwinder goes on to the switch of stacks.
+TEST(a_chain_that_is_cut_repeats_no_frames)
+{
+    need_perf();
+    build_go(runtime_program("go-newest", "go"), "", "", "");
+    succeed("DO=deep pmutop -e cpu-clock:u -g -o folded --format folded -- ./subject");
+    ck_assert_double_gt(stacks_with(";main.dive;main.walk;.*;runtime.systemstack;"), 0.5);
+    ck_assert_double_eq(stacks_with(";runtime.systemstack;(.*;)?runtime.systemstack;"), 0);
+}
+#endif
+
 // The table then has no section of its own, and its pointers are only in relocations.
 TEST(position_independent_and_linked_by_lld)
 {

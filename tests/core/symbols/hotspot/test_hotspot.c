@@ -2,6 +2,9 @@
 // compilers do, so that the right answer is known.
 #include "tests/support/names.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
+
 #define PINNED                                           \
     "-Xbatch -XX:-UsePerfData -XX:CompileCommand=quiet " \
     "'-XX:CompileCommand=dontinline,Subject::*' "        \
@@ -121,6 +124,23 @@ TEST(names_stay_right_as_code_is_freed_and_its_place_is_used_again)
     json_decref(owners);
     ck_assert_msg(reused, "no address had two names: %s", dump(table));
 }
+
+#ifdef __x86_64__
+// The quick compiler leaves an older frame's address in rbp, which would lead past the callers.
+TEST(stacks_are_cut_where_the_jvms_memory_cannot_be_read)
+{
+    const pid_t target = start_java(NULL, "-XX:TieredStopAtLevel=1", "split");
+    const struct outcome outcome = shell(
+        "DENIED_CALL=%d deny_perf %d pmutop -p %d -e cpu-clock:u -g --duration 0.5 --format folded",
+        SYS_process_vm_readv, EPERM, target);
+    stop(target);
+    write_file("folded", succeeded(outcome));
+    assert_contains(outcome.err, "Java's code is named by reading its memory");
+    const double all = stacks_with(";.JIT. ");
+    ck_assert_msg(all > 0 && stacks_with(";.cut off.;.JIT. ") == all, "%.3000s",
+                  read_file("folded"));
+}
+#endif
 
 // What answers to the library's name exports no table.
 TEST(an_unknown_jvm_gets_a_note_and_no_name)
