@@ -35,6 +35,7 @@ static void find_busy_threads(struct evidence *evidence)
 void evidence_gather(struct evidence *evidence, const struct query_input *input)
 {
     evidence->input = *input;
+    evidence->input.saved = &evidence->found.pins;
     evidence->summary = &input->window->summary;
     evidence->length = evidence->summary->end - evidence->summary->start;
     evidence->has_shares = evidence->length >= SHORTEST_WINDOW_FOR_SHARES;

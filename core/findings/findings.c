@@ -57,9 +57,7 @@ static void keep_the_worst(struct findings *findings)
 static void apply_rules(struct evidence *evidence)
 {
 #define APPLY_RULE(kind, name, find) find(evidence);
-    saved_tuples_use(&evidence->found.pins);
     EACH_RULE(APPLY_RULE)
-    saved_tuples_use(NULL);
     keep_the_worst(&evidence->found);
     if (!evidence->found.count)
         remark_on_waits(evidence);
@@ -88,6 +86,7 @@ struct query findings_rows(const struct findings *findings, const struct finding
 {
     struct query rows = finding->rows;
     for (size_t i = 0; i < rows.pin_count; i++)
-        rows.pins[i].value = saved_tuples_copy(&findings->pins, rows.pins[i].value);
+        rows.pins[i].value =
+            saved_tuple_copy(saved_tuples_of_user(), &findings->pins, rows.pins[i].value);
     return rows;
 }

@@ -69,7 +69,8 @@ bool filter_passes(struct result *result, enum sample_part part, const struct sa
     const struct query *query = result->query;
     for (const struct pin *pin = query->pins; pin < query->pins + query->pin_count; pin++)
         if (key_part(pin->key) == part &&
-            saved_tuple_strip(pin->value, key_value(result, pin->key, sample)) != EMPTY_TUPLE)
+            saved_tuple_strip(result->saved, pin->value, key_value(result, pin->key, sample)) !=
+                EMPTY_TUPLE)
             return false;
     if (part == PART_THREAD && query->comms) {
         const struct value comm = KEYS[KEY_COMM].read(result, sample);
@@ -115,7 +116,7 @@ void stack_filter_begin(struct stack_filter *filter, struct result *result, bool
     uint32_t prefix = *vector_push(&filter->path, path ? path->value : EMPTY_TUPLE);
     while (prefix != EMPTY_TUPLE) {
         for_each_key (key, &FUNCTION_KEYS)
-            prefix = saved_tuple_prefix(prefix);
+            prefix = saved_tuple_prefix(result->saved, prefix);
         vector_push(&filter->path, prefix);
     }
     const int met =

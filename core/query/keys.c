@@ -313,7 +313,7 @@ uint32_t keys_save(struct result *result, const struct key_list *keys, const str
                    uint32_t prefix)
 {
     for_each_key (key, keys)
-        prefix = saved_tuple_append(prefix, key_value(result, *key, sample));
+        prefix = saved_tuple_append(result->saved, prefix, key_value(result, *key, sample));
     return prefix;
 }
 
@@ -321,7 +321,7 @@ uint32_t keys_strip(struct result *result, const struct key_list *keys, const st
                     uint32_t tuple)
 {
     for (size_t i = strlen((const char *)keys->items); i-- && tuple != NO_INDEX;)
-        tuple = saved_tuple_strip(tuple, key_value(result, keys->items[i], sample));
+        tuple = saved_tuple_strip(result->saved, tuple, key_value(result, keys->items[i], sample));
     return tuple;
 }
 

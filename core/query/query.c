@@ -40,6 +40,7 @@ static struct result *begin_result(const struct query *query, const struct query
     result->facts = table_edit_facts(table);
     result->cache = query_cache_begin(input);
     result->resolver = &result->cache->resolver;
+    result->saved = input->saved ?: saved_tuples_of_user();
     result->keys = result->view->keys;
     if (!result->keys.items[0])
         memcpy(result->keys.items, query->keys, MIN(query->key_count, QUERY_KEY_LIMIT));

@@ -8,6 +8,7 @@
 
 struct view;
 struct sample;
+struct saved_tuples;
 
 enum { QUERY_KEY_LIMIT = 24, QUERY_PIN_LIMIT = 16 };
 
@@ -91,6 +92,7 @@ struct query_input {
     const struct window *previous;     // compared with where there is no baseline, or NULL
     struct query_cache *cache;         // or NULL
     struct interruption *interruption; // or NULL
+    struct saved_tuples *saved;        // that has the query's pins; NULL for the user's
     bool has_ended;                    // no event can be turned on any more
 };
 

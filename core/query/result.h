@@ -88,7 +88,8 @@ struct result {
     struct table *table;
     struct table_facts *facts;
     struct query_cache *cache;
-    struct resolver *resolver; // the cache's
+    struct resolver *resolver;  // the cache's
+    struct saved_tuples *saved; // for pins and rows' ids
     struct arena storage;
     struct key_list keys;
     struct event_set events;

@@ -45,23 +45,22 @@ static inline uint32_t tuples_join(struct tuples *tuples, uint32_t first, uint32
     return tuples_append(tuples, first, (struct key_value){.number = second, .kind = UINT32_MAX});
 }
 
-// Saved tuples last as long as the program, and compare names as texts, so they mean the same in
-// any table. They are for what the user picks out: a selection, a zoom, a row that is opened.
-// Only the querying thread may use them.
-uint32_t saved_tuple_append(uint32_t prefix, struct key_value value);
-// What is left of a saved tuple that ends in `last`; NO_INDEX for any other, and for NO_INDEX.
-uint32_t saved_tuple_strip(uint32_t tuple, struct key_value last);
-// What is left of one that is not empty, whatever it ends in.
-uint32_t saved_tuple_prefix(uint32_t tuple);
-
-// A store for the saved tuples of what the user may never pick out. All zeroes is an empty one.
+// Saved tuples compare names as texts, so they mean the same in any table that uses their store.
+// All zeroes is an empty store.
 struct saved_tuples {
     struct tuples tuples;
     struct string_table names;
 };
 
-// The functions above work on this store until it is called with NULL.
-void saved_tuples_use(struct saved_tuples *store);
-// The same values, as a tuple of the store in use.
-uint32_t saved_tuples_copy(const struct saved_tuples *store, uint32_t tuple);
+// The store for what the user picks out: a selection, a zoom, a row that is opened. It lasts as
+// long as the program. Only the querying thread may use it.
+struct saved_tuples *saved_tuples_of_user(void);
 void saved_tuples_free(struct saved_tuples *store);
+
+uint32_t saved_tuple_append(struct saved_tuples *store, uint32_t prefix, struct key_value value);
+// What is left of a saved tuple that ends in `last`; NO_INDEX for any other, and for NO_INDEX.
+uint32_t saved_tuple_strip(const struct saved_tuples *store, uint32_t tuple, struct key_value last);
+// What is left of one that is not empty, whatever it ends in.
+uint32_t saved_tuple_prefix(const struct saved_tuples *store, uint32_t tuple);
+// The same values, as a tuple of another store.
+uint32_t saved_tuple_copy(struct saved_tuples *to, const struct saved_tuples *from, uint32_t tuple);

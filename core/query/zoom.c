@@ -68,7 +68,7 @@ bool pin_keys(struct query *query, struct result *result, const struct row *row,
         else if (*key == KEY_FROM) // samples have no such key, so a branch leads to its function
             fits &= pin_keys(query, result, row, &FUNCTION_KEYS);
         else if (*key != KEY_TO)
-            fits &= add_pin(query, *key, saved_tuple_append(EMPTY_TUPLE, value),
+            fits &= add_pin(query, *key, saved_tuple_append(result->saved, EMPTY_TUPLE, value),
                             label_of(result, row, *key));
     }
     return fits;

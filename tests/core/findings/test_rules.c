@@ -68,7 +68,8 @@ TEST(threads_that_held_each_others_locks_at_different_times_are_not_deadlocked)
 
 TEST(findings_keep_no_name_for_good_and_still_lead_to_their_rows)
 {
-    const uint32_t before = saved_tuple_append(EMPTY_TUPLE, (struct key_value){.name = "before"});
+    const uint32_t before = saved_tuple_append(saved_tuples_of_user(), EMPTY_TUPLE,
+                                               (struct key_value){.name = "before"});
     CLEANUP(findings_free) struct findings findings = {0};
     struct interval *interval = NULL;
     for (int i = 0; i < 100; i++) {
@@ -81,7 +82,8 @@ TEST(findings_keep_no_name_for_good_and_still_lead_to_their_rows)
         ck_assert(findings_update(&findings, &(struct query_input){.window = &window}));
         ck_assert_uint_eq(findings.count, 1);
     }
-    ck_assert_uint_eq(saved_tuple_append(EMPTY_TUPLE, (struct key_value){.name = "after"}),
+    ck_assert_uint_eq(saved_tuple_append(saved_tuples_of_user(), EMPTY_TUPLE,
+                                         (struct key_value){.name = "after"}),
                       before + 1);
     const struct query rows = findings_rows(&findings, findings.items);
     findings_free(&findings);
