@@ -46,7 +46,8 @@ $(TEST_SOURCES:%.c=$(BUILD)/%): %: %.o $(TEST_SUPPORT) $(LIBRARY)
 # The comparison with the reference aggregator runs again with hashes of three bits, so that any
 # identity which rests on a hash shows. All that it calls is built that way, but for the harness,
 # whose random numbers are hashes.
-COLLIDING_FOLDERS := util pmu/abi core/symbols/base core/model core/resolve core/query core/views
+COLLIDING_FOLDERS := util pmu/abi core/symbols/base core/model core/resolve core/query \
+	core/views core/views/threads core/views/waits
 COLLIDING_OBJECTS := $(patsubst %.c,$(BUILD)/colliding/%.o,$(wildcard $(COLLIDING_FOLDERS:=/*.c)) \
 	core/symbols/saved_names.c core/probe/wait_reason.c core/probe/runtimes.c core/python/scripts.c \
 	tests/support/random_profile.c tests/support/reference.c)

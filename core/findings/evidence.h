@@ -3,7 +3,7 @@
 
 #include "core/findings/findings.h"
 #include "core/model/latest_processes.h"
-#include "core/views/wait_fields.h"
+#include "core/views/waits/fields.h"
 #include "util/clock.h"
 
 // Over less time, a share of it says little.

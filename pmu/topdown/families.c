@@ -108,6 +108,7 @@ static const struct topdown_family FAMILIES[] = {
     {"Neoverse V2", ARM_PART(0xd4f), .models = ANY_MODEL, .constants = {.frontend_penalty = 1, .backend_penalty = 3}},
     {"Neoverse V1", ARM_PART(0xd40), .models = ANY_MODEL, .constants = {.frontend_penalty = 4}},
     {"Arm with stall_slot", ARM, .events = ANY_ARM},
+    // The models are as Linux tells them apart: these families also hold Zen 3 and Zen 6.
     {"Zen 4", AMD(0x19), .models = {{0x10, 0x20}, {0x60, 0xb0}}, .events = ZEN_4, .constants = {.width = 6}},
     {"Zen 5", AMD(0x1a), .models = {{0, 0x30}, {0x40, 0x50}, {0x60, 0x80}, {0xd0, 0xd8}},
      .events = ZEN_5, .constants = {.width = 8}},

@@ -2,7 +2,7 @@
 
 #include "core/export/export.h"
 #include "core/query/table_builder.h"
-#include "core/views/wait_lengths.h"
+#include "core/views/waits/lengths.h"
 #include "tui/screen/pane_tables.h"
 
 static struct zoom_level *view_level(struct screen *screen)

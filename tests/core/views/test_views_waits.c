@@ -1,6 +1,6 @@
 // What the Waits view makes of holders, wakers, stacks and lengths.
 #include "core/model/merge.h"
-#include "core/views/wait_lengths.h"
+#include "core/views/waits/lengths.h"
 #include "tests/support/sketch.h"
 #include "util/clock.h"
 

@@ -1,6 +1,6 @@
 // The Waits view: the time that threads spent off the CPU, by what they waited for.
 #include "core/query/scan.h"
-#include "core/views/wait_fields.h"
+#include "core/views/waits/fields.h"
 
 static const struct key_list OBJECT_KEYS = {{KEY_PID, KEY_REASON, KEY_OBJECT}};
 

@@ -1,4 +1,4 @@
-#include "core/views/wait_fields.h"
+#include "core/views/waits/fields.h"
 
 #include "util/clock.h"
 

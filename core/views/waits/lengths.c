@@ -1,6 +1,6 @@
-#include "core/views/wait_lengths.h"
+#include "core/views/waits/lengths.h"
 
-#include "core/views/wait_fields.h"
+#include "core/views/waits/fields.h"
 #include "util/clock.h"
 
 // The decades at each end are shown together. The last has what the method of measuring left

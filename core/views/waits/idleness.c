@@ -1,6 +1,6 @@
 // Which waits are for work. The call alone does not tell: a consumer that a busy producer keeps
 // waiting makes the same one as a worker in an idle pool.
-#include "core/views/wait_fields.h"
+#include "core/views/waits/fields.h"
 #include "util/clock.h"
 
 #define BUSY_SHARE 0.8 // of the window, on a CPU or waiting for one
