@@ -129,13 +129,22 @@ static bool has_note(const struct summary *summary, size_t event)
             notes_find(&summary->notes, NOTE_EVENT_UNAVAILABLE, event));
 }
 
+// Why the event is not on; NULL too where a note that is printed says that.
+static const char *reason_to_give(const struct printer *printer, const struct summary *summary,
+                                  size_t event)
+{
+    return has_note(summary, event) && !printer->standalone ? NULL
+                                                            : event_figures(summary, event).reason;
+}
+
 // Appends the names of the events, from `first` on, that share its reason.
-static void add_sharers(struct buffer *out, const struct summary *summary,
+static void add_sharers(struct printer *printer, const struct summary *summary,
                         const struct event_order *order, const size_t *first, bool ascii)
 {
+    struct buffer *out = &printer->pending;
     const char *reason = event_figures(summary, *first).reason;
     for (const size_t *other = first; other < order->items + order->count; other++) {
-        const char *its_reason = event_figures(summary, *other).reason;
+        const char *its_reason = reason_to_give(printer, summary, *other);
         if (!its_reason || strcmp(its_reason, reason) != 0)
             continue;
         buffer_add_string(out, other == first ? "" : ", ");
@@ -157,12 +166,11 @@ static void add_reasons(struct printer *printer, const struct summary *summary,
 {
     struct buffer *out = &printer->pending;
     for_each (event, order) {
-        const char *reason = event_figures(summary, *event).reason;
-        if (!reason || (has_note(summary, *event) && !printer->standalone) ||
-            !begin_explaining(printer, reason))
+        const char *reason = reason_to_give(printer, summary, *event);
+        if (!reason || !begin_explaining(printer, reason))
             continue;
         buffer_add_string(out, "\nnote     ");
-        add_sharers(out, summary, order, event, ascii);
+        add_sharers(printer, summary, order, event, ascii);
         buffer_add_string(out, ": ");
         text_escape(out, reason, ascii);
     }
@@ -180,7 +188,7 @@ static void join_reasons(struct printer *printer, const char *note, const struct
             continue;
         text_escape(&printer->pending, reason + strlen(colon + strlen(": ")), ascii);
         buffer_add_string(&printer->pending, "; so it also lacks ");
-        add_sharers(&printer->pending, summary, order, event, ascii);
+        add_sharers(printer, summary, order, event, ascii);
         return;
     }
 }

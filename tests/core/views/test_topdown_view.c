@@ -143,6 +143,7 @@ TEST(the_view_says_what_a_run_lacks)
     if (strcmp(string_at(event_named(total, "topdown"), "state"), "unavailable") == 0)
         assert_contains(string_at(total, "hint"),
                         string_at(event_named(total, "topdown"), "reason"));
+    assert_lacks(shell("pmutop --topdown -- true").out, ", topdown: "); // it has a note of its own
     assert_lacks(shell("pmutop --to --format json -- true").out, "topdown");
     assert_contains(shell("pmutop -e topdown:u -- true").err, "takes no terms");
 }
