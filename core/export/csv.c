@@ -68,11 +68,10 @@ static void add_header(struct printer *printer, const struct table *table)
     add_names(printer, table, 0);
     printer->csv_first_names = printer->csv_names.count;
     if (printer->standalone)
-        buffer_add_string(&printer->pending, ",target,events,selected_event,time");
+        buffer_add_string(&printer->pending,
+                          ",target,events,selected_event,time,host,host_kernel,"
+                          "host_cpu,host_cpus,version,command_line,sample_rate,period_unit");
     add_names(printer, table, COLUMN_LAST);
-    if (printer->standalone)
-        buffer_add_string(&printer->pending, ",host,host_kernel,host_cpu,host_cpus,version,"
-                                             "command_line,sample_rate,period_unit");
     buffer_add_string(&printer->pending, "\r\n");
 }
 
@@ -158,10 +157,10 @@ static void add_table(struct printer *printer, const struct export_view *view,
     if (!printer->printed)
         add_header(printer, table);
     AUTO_FREE size_t *columns = match_header(printer, table);
-    AUTO_BUFFER struct buffer subject = {0}, provenance = {0};
+    AUTO_BUFFER struct buffer snapshot_cells = {0};
     if (printer->standalone) {
-        add_subject(&subject, view->run, table);
-        add_provenance(&provenance, view->run, table);
+        add_subject(&snapshot_cells, view->run, table);
+        add_provenance(&snapshot_cells, view->run, table);
     }
     const size_t end = export_row_end(view, table);
     for (size_t row = 0; row < end; row++) {
@@ -172,9 +171,8 @@ static void add_table(struct printer *printer, const struct export_view *view,
         number_add_seconds(out, table_facts(table)->summary.end);
         const size_t first = printer->csv_first_names;
         add_cells(out, table, row, columns, first);
-        buffer_add(out, subject.bytes, subject.length);
+        buffer_add(out, snapshot_cells.bytes, snapshot_cells.length);
         add_cells(out, table, row, columns + first, printer->csv_names.count - first);
-        buffer_add(out, provenance.bytes, provenance.length);
         buffer_add_string(out, "\r\n");
         printer_spill(printer);
     }

@@ -55,7 +55,7 @@ enum column_flag {
     COLUMN_ON_SCREEN = 2, // the screen and text output show it
     COLUMN_BAR = 4,       // the view's main share, worth a bar beside it
     COLUMN_INDENTED = 8,  // drawn at its row's depth
-    // In a snapshot's CSV it comes after the cells that name the target, events and time.
+    // For a column that is added to a released view: in CSV it follows a snapshot's own cells too.
     COLUMN_LAST = 16,
     COLUMN_KEEPS_END = 32, // text that is too long for the screen loses its start
 };

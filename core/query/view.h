@@ -33,6 +33,7 @@ struct view_column {
 // clang-format off
 #define VIEW_COLUMNS(...) ((const struct view_column[]){__VA_ARGS__, {0}})
 #define SHOW(name, ...) {.field = &name##_FIELD, __VA_ARGS__}
+#define SHOW_LAST(name) SHOW(name, .flags = COLUMN_LAST)
 #define SHOW_KEY(name, ...) {.key = KEY_##name, __VA_ARGS__}
 // clang-format on
 

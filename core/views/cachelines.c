@@ -167,10 +167,9 @@ static const struct view_field LINE_OFFSET_FIELD = {"offset",
 static const struct view SHARERS = {
     .events = CHOOSE_MEMORY,
     .keys = {{KEY_DADDR, KEY_TID, KEY_INSTRUCTION}},
-    .data =
-        VIEW_COLUMNS(SHOW(KEYS_AND_SUMS), SHOW(LINE_OFFSET), SHOW(MEMBER), SHOW(HITM), SHOW(LOADS),
-                     SHOW(STORES), SHOW(SHARING), SHOW(LATEST_COMM), SHOW_KEY(DSO), SHOW(DSO_PATH),
-                     SHOW_KEY(SYMBOL), SHOW(COMMONEST_TYPE, .flags = COLUMN_LAST)),
+    .data = VIEW_COLUMNS(SHOW(KEYS_AND_SUMS), SHOW(LINE_OFFSET), SHOW(MEMBER), SHOW(HITM),
+                         SHOW(LOADS), SHOW(STORES), SHOW(SHARING), SHOW(LATEST_COMM), SHOW_KEY(DSO),
+                         SHOW(DSO_PATH), SHOW_KEY(SYMBOL), SHOW_LAST(COMMONEST_TYPE)),
     .screen = VIEW_COLUMNS(
         SHOW(HITM), SHOW(SAMPLES, .when = without_hitm), SHOW(LOADS, .priority = 3),
         SHOW(STORES, .priority = 2), SHOW(P50, .priority = 7), SHOW(SHARING, .priority = 6),
@@ -195,8 +194,7 @@ const struct view CACHELINES_VIEW = {
     .keys = {{KEY_LINE_PID, KEY_DCACHELINE}},
     .data = VIEW_COLUMNS(SHOW(KEYS_AND_SUMS), SHOW(HITM), SHOW(THREADS), SHOW(SHARING), SHOW(LOADS),
                          SHOW(STORES), SHOW_KEY(SYMBOL_DADDR), SHOW(HOTTEST),
-                         SHOW(COMMONEST_TYPE, .flags = COLUMN_LAST),
-                         SHOW(LINE_FIELDS, .flags = COLUMN_LAST)),
+                         SHOW_LAST(COMMONEST_TYPE), SHOW_LAST(LINE_FIELDS)),
     .screen = VIEW_COLUMNS(
         SHOW(HITM), SHOW(SAMPLES, .when = without_hitm), SHOW(LOADS, .priority = 3),
         SHOW(STORES, .priority = 3), SHOW(PERCENT, .priority = 5),

@@ -67,7 +67,7 @@ const struct view FUNCTIONS_VIEW = {
     .hotkey = 'u',
     .keys = {{KEY_DSO, KEY_SYMBOL}},
     .data = VIEW_COLUMNS(SHOW(KEYS_AND_SUMS), SHOW(TOTAL, .when = with_stacks), LATENCY_IN_DATA,
-                         SHOW(SIGNATURE)),
+                         SHOW_LAST(SIGNATURE)),
     .screen = VIEW_COLUMNS(SHOW(SELF, .flags = COLUMN_BAR),
                            SHOW(TOTAL, .priority = 1, .when = with_stacks),
                            SHOW(CHANGE, .priority = 3), AMOUNT_ON_SCREEN(4), LATENCY_ON_SCREEN(2),

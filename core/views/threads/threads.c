@@ -250,9 +250,8 @@ const struct view THREADS_VIEW = {
     .keys = {{KEY_PID, KEY_TID}},
     .data = VIEW_COLUMNS(SHOW(KEYS_AND_SUMS), SHOW(NAME), SHOW(HOTTEST), SHOW(CPU), SHOW(QUEUED),
                          SHOW(BLOCKED), SHOW(NEW), SHOW(EXITED), SHOW(RATIOS), LATENCY_IN_DATA,
-                         SHOW(UNKNOWN, .flags = COLUMN_LAST), SHOW(ESTIMATED, .flags = COLUMN_LAST),
-                         SHOW(TITLE, .flags = COLUMN_LAST), SHOW(QUOTA, .flags = COLUMN_LAST),
-                         SHOW(REMOTE, .flags = COLUMN_LAST)),
+                         SHOW_LAST(UNKNOWN), SHOW_LAST(ESTIMATED), SHOW_LAST(TITLE),
+                         SHOW_LAST(QUOTA), SHOW_LAST(REMOTE)),
     .screen = VIEW_COLUMNS(
         SHOW(PID, .priority = 2, .when = with_processes), SHOW(TID),
         SHOW(NAME, .flags = COLUMN_INDENTED), SHOW(CPU, .flags = COLUMN_BAR, .when = with_times),

@@ -52,13 +52,27 @@ static void gather(struct result *result)
 }
 
 static const struct view_column WAITS_DATA[] = {
-    SHOW(KEYS_AND_SUMS), SHOW_KEY(PID),       SHOW(LATEST_COMM),
-    SHOW(SECONDS),       SHOW(TIME_SHARE),    SHOW(HOTTEST),
-    SHOW(SAMPLED),       SHOW(WAITERS),       SHOW(HOLDER),
-    SHOW(HOLDER_COMM),   SHOW(HOLDER_SYMBOL), SHOW(WAKER),
-    SHOW(WAKER_COMM),    SHOW(CALLER),        SHOW(LONGEST),
-    SHOW(IDLE),          SHOW(HOLDER_REASON), SHOW(HOLDER_OBJECT),
-    SHOW(LOCK),          SHOW(DEADLOCK),      {0},
+    SHOW(KEYS_AND_SUMS),
+    SHOW_KEY(PID),
+    SHOW(LATEST_COMM),
+    SHOW(SECONDS),
+    SHOW(TIME_SHARE),
+    SHOW(HOTTEST),
+    SHOW(SAMPLED),
+    SHOW(WAITERS),
+    SHOW_LAST(HOLDER),
+    SHOW_LAST(HOLDER_COMM),
+    SHOW_LAST(HOLDER_SYMBOL),
+    SHOW_LAST(WAKER),
+    SHOW_LAST(WAKER_COMM),
+    SHOW_LAST(CALLER),
+    SHOW_LAST(LONGEST),
+    SHOW_LAST(IDLE),
+    SHOW_LAST(HOLDER_REASON),
+    SHOW_LAST(HOLDER_OBJECT),
+    SHOW_LAST(LOCK),
+    SHOW_LAST(DEADLOCK),
+    {0},
 };
 
 #define TIME_SHARE_HELP "share of the window that the thread spent in this wait"

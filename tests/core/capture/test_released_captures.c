@@ -1,7 +1,7 @@
 // Each folder of fixtures that is named after a released commit or a format holds captures which
 // that release wrote, and what it printed for them. None of these is ever made again.
 #include "tests/support/occurrences.h"
-#include "tests/support/process.h"
+#include "tests/support/terminal.h"
 
 static bool has_members_of(const json_t *now, const json_t *released)
 {
@@ -67,21 +67,51 @@ TEST(format_1_claims_no_overhead_figure)
     ck_assert(is_null_at(table, "overhead_pct"));
 }
 
-// Each line of the fixture is a view and its CSV header. New columns may only follow those.
-TEST(csv_columns_keep_their_places)
+static const char *printed_csv(const char *capture, const char *view)
 {
-    char *lines = format("%s", read_file(staged("fixtures/f88151a/waits.columns")));
+    return shell("pmutop --input %s --view %s --format csv", capture, view).out;
+}
+
+static const char *saved_csv(const char *capture, const char *view)
+{
+    terminal_run("pmutop --input %s --view %s", capture, view);
+    terminal_await("Functions");
+    terminal_keys("S C-u");
+    terminal_type("view.csv\n");
+    terminal_await("saved view.csv");
+    terminal_keys("q");
+    ck_assert_int_eq(terminal_status(), 0);
+    return shell("cat view.csv && rm view.csv").out;
+}
+
+// Each line of the fixture is a view and its CSV header. New columns may only follow those.
+static size_t check_headers(const char *name, const char *ending,
+                            const char *(*make_csv)(const char *capture, const char *view))
+{
+    char *lines = format("%s", read_file(staged(format("fixtures/%s.%s", name, ending)))), *rest;
     size_t views = 0;
-    for (const char *view = strtok(lines, " "); view; view = strtok(NULL, " "), views++) {
-        const char *released = strtok(NULL, "\n");
-        const char *now = shell("pmutop --input %s --view %s --format csv",
-                                staged("fixtures/f88151a/waits.pmutop"), view)
-                              .out;
+    for (const char *view; (view = strtok_r(views ? NULL : lines, " ", &rest)); views++) {
+        const char *released = strtok_r(NULL, "\n", &rest);
+        const char *now = make_csv(staged(format("fixtures/%s.pmutop", name)), view);
         const size_t length = strlen(released);
         ck_assert_msg(!strncmp(now, released, length) && strchr(",\r", now[length]),
                       "%s became %.500s", released, now);
     }
-    ck_assert_uint_eq(views, 10);
+    return views;
+}
+
+TEST(csv_columns_keep_their_places)
+{
+    ck_assert_uint_eq(check_headers("f88151a/waits", "columns", printed_csv), 10);
+    ck_assert_uint_eq(check_headers("format2/demo", "columns", printed_csv), 13);
+}
+
+TEST(csv_columns_keep_their_places_in_snapshots)
+{
+    terminal_open(120, 30);
+    ck_assert_uint_eq(check_headers("f88151a/waits", "snapshot-columns", saved_csv), 10);
+    ck_assert_uint_eq(check_headers("format2/demo", "snapshot-columns", saved_csv), 13);
+    terminal_close();
 }
 
 static void assert_explains_once(const char *path)

@@ -92,8 +92,8 @@ TEST(a_snapshot_says_where_and_how_it_was_taken, CONCURRENT)
         assert_contains(file,
                         strstr(names[i], "json") ? "\"sample_freq\": 499" : "cpu-clock 499 Hz");
     }
-    assert_contains(read_file("a.csv"), ",sample_rate,period_unit\r\n");
-    assert_contains(read_file("a.csv"), " Hz,ns\r\n");
+    assert_contains(read_file("a.csv"), ",sample_rate,period_unit,");
+    assert_contains(read_file("a.csv"), " Hz,ns,");
     terminal_close();
 }
 
