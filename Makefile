@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
-VERSION := 0.1.0
+VERSION := 0.2.0
 
 # One goal builds in parallel. Several do not, since `clean all` or `check bench` must keep order.
 JOBS ?= $(shell nproc)
@@ -59,7 +59,8 @@ $(LIBRARY): $(filter-out $(BUILD)/tui/main.o,$(OBJECTS))
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c | $(AFTER_DEPS)
+# This file has the version and the flags.
+$(BUILD)/%.o: %.c Makefile | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(COMPILE) -c -o $@ $<

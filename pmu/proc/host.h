@@ -14,5 +14,5 @@ struct host {
 
 // This machine.
 struct host host_read(const struct kernel *kernel);
-// Appends one line, unescaped, as in "web1, Linux 6.1.0, AMD EPYC, 2 CPUs, pmutop 0.1.0".
+// Appends one line, unescaped, as in "web1, Linux 6.1.0, AMD EPYC, 2 CPUs, pmutop 0.2.0".
 void host_describe(struct buffer *out, const struct host *host);
