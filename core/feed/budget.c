@@ -17,6 +17,8 @@
 enum {
     // With fewer switches a second than this, any method costs a small part of one CPU.
     HIGH_SWITCH_RATE = 1000,
+    // Up to this many, so do switch records alone. Without them, short waits are lost among long.
+    MOST_FOR_RECORDS = 5000,
     SWITCHES_FOR_EARLY_REVIEW = 1000,
     // Changes of method may take up one part in this many of the time.
     HOLD_FOR_EACH_CHANGE = 20,
@@ -73,6 +75,13 @@ bool budget_is_due(struct budget *budget, uint64_t now)
     return false;
 }
 
+static enum method cheapest_at(double switches_a_second)
+{
+    return switches_a_second < HIGH_SWITCH_RATE   ? METHOD_EXACT
+           : switches_a_second < MOST_FOR_RECORDS ? METHOD_LIGHT
+                                                  : METHOD_NO_SWITCHES;
+}
+
 // The first method that comes to at most `pct`.
 static enum method first_within(const double *predicted, double pct)
 {
@@ -114,12 +123,9 @@ enum method budget_choose_method(struct budget *budget, uint64_t now)
     }
     // Where nothing fits, detail is not given up for a small gain.
     const double allowed = MAX(budget->pct, least + budget->pct / 4);
-    const enum method needed =
-        rate < HIGH_SWITCH_RATE ? METHOD_EXACT : first_within(predicted, allowed);
-    const enum method enough =
-        rate < HIGH_SWITCH_RATE * MARGIN
-            ? METHOD_EXACT
-            : first_within(predicted, least + (allowed - least) * MARGIN / 2);
+    const enum method needed = MIN(first_within(predicted, allowed), cheapest_at(rate));
+    const enum method enough = MIN(first_within(predicted, least + (allowed - least) * MARGIN / 2),
+                                   cheapest_at(rate / MARGIN));
     if (enough >= current)
         budget->hold_until = now + budget->hold;
     const enum method method = needed > current            ? needed
@@ -178,14 +184,17 @@ static void explain_method(const struct budget *budget, struct notes *notes)
             buffer_text(&text));
 }
 
-static const char *describe_excess(const struct budget *budget, double pct)
+static const char *describe_excess(const struct budget *budget, double pct, double rate)
 {
-    const char *cause = budget->retry_at ? "the way of measuring could not be changed"
-                        : session_has_chosen_rate(budget->estimate->session)
-                            ? "the rate or period that was asked for is kept"
-                        : facts_of(budget)->has_part_time
-                            ? "that is the least it can cost without root or CAP_PERFMON"
-                            : "that is the least it can cost here";
+    const char *cause =
+        budget->retry_at ? "the way of measuring could not be changed"
+        : session_has_chosen_rate(budget->estimate->session)
+            ? "the rate or period that was asked for is kept"
+        : cheapest_at(rate) == METHOD_LIGHT && facts_of(budget)->method == METHOD_LIGHT
+            ? "switch records are kept, since so few cost little in all"
+        : facts_of(budget)->has_part_time
+            ? "that is the least it can cost without root or CAP_PERFMON"
+            : "that is the least it can cost here";
     const int decimals = pct - budget->pct < 1;
     return intern_format(
         "at times, watching adds about %.*f%% to the target's CPU time, %.*f over the "
@@ -199,12 +208,13 @@ static void reconsider_excess(struct budget *budget)
     const struct overhead *sum = &budget->recent;
     const double pct = overhead_pct(sum);
     const uint64_t switches = totals_of(budget)->switches - budget->switches_before;
-    const bool matters = sum->total >= budget->recent_time / NEARLY_IDLE ||
-                         switch_rate(switches, budget->recent_time) >= HIGH_SWITCH_RATE;
+    const double rate = switch_rate(switches, budget->recent_time);
+    const bool matters =
+        sum->total >= budget->recent_time / NEARLY_IDLE || rate >= HIGH_SWITCH_RATE;
     if (!matters || pct < budget->pct + 0.05) {
         budget->excess_note = NULL;
     } else if (!budget->excess_note || fabs(pct - budget->noted_pct) > budget->noted_pct / 3) {
-        budget->excess_note = describe_excess(budget, pct);
+        budget->excess_note = describe_excess(budget, pct, rate);
         budget->noted_pct = pct;
     }
     forget_recent(budget);

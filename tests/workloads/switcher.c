@@ -4,6 +4,7 @@
 //   churn    a thread every 10 ms, which computes for 3 ms in `brief`
 //   forks    the same with processes
 //   faults   a page fault for each byte
+//   paced    a sleep of 1 ms for each byte, which makes under 3,000 switches a second
 //   stalls   a sleep of 200 ms in each second, from 0.7 s on
 //   hangs    one sleep of 2 s, at 0.7 s
 // SIGUSR1 turns it from switching to computing in `alone`, and back.
@@ -94,7 +95,7 @@ int main(int argc, char **argv)
     const char *mode = argc > 1 ? argv[1] : "";
     const bool works = !strcmp(mode, "work"), faults = !strcmp(mode, "faults"),
                hangs = !strcmp(mode, "hangs"), stalls = hangs || !strcmp(mode, "stalls"),
-               forks = !strcmp(mode, "forks");
+               forks = !strcmp(mode, "forks"), is_paced = !strcmp(mode, "paced");
     const size_t size = (size_t)getpagesize();
     char *page = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED || pipe(ping) != 0 || pipe(pong) != 0)
@@ -113,6 +114,8 @@ int main(int argc, char **argv)
             alone();
         pass_byte(ping[1], pong[0]);
         const long ms = works || stalls ? (long)(seconds_on(CLOCK_MONOTONIC) * 1000) : 0;
+        if (is_paced)
+            usleep(1000);
         if (works)
             (ms % 50 < 37 ? major : minor)();
         if (faults && madvise(page, size, MADV_DONTNEED) == 0)

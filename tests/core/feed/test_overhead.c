@@ -73,6 +73,20 @@ ROOT_AND_USER_TEST(a_target_that_seldom_switches_is_measured_exactly_on_any_budg
     assert_cpu_seconds(event_figure(table, "cpu-clock", "count") / 1e9, 0.6);
 }
 
+ROOT_AND_USER_TEST(a_few_thousand_switches_a_second_are_recorded_on_any_budget, NEEDS_FREE_CPU)
+{
+    const pid_t pid = start_switcher("paced");
+    const json_t *table = settled(format("--overhead 0 --view waits -p %d", pid), 0.75);
+    ck_assert(is_lighter(table));
+    assert_contains(notes_of(table), "switch records are kept");
+    assert_lacks(notes_of(table), "waits are sampled");
+    // One sleep for each byte, and none is under 1 ms.
+    const double sleeps = samples_with(table, "reason", "sleep");
+    ck_assert_double_gt(sleeps, 300 * seconds_of(table));
+    ck_assert_double_le(sleeps, 1000 * seconds_of(table));
+    stop(pid);
+}
+
 static void drop_record(void *context, const struct record *record)
 {
     (void)context, (void)record;
