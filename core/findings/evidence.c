@@ -85,8 +85,8 @@ bool wait_may_be_parked(const struct wait_row *wait)
            starts_with(wait->object, "0x");
 }
 
-struct object_group {
-    struct object_key {
+struct wait_group {
+    struct group_key {
         uint64_t object; // the address of its interned name
         uint64_t caller; // the function, in place of an object
         int32_t pid;
@@ -95,21 +95,29 @@ struct object_group {
     struct wait_rows rows;
 };
 
-void evidence_each_object(struct evidence *evidence, bool (*passes)(const struct wait_row *wait),
-                          void (*take)(struct evidence *evidence, const struct wait_rows *group))
+// A file is the same in every process. An address is not, unless its holder shows it to be shared.
+static bool spans_processes(const struct wait_row *wait)
 {
-    HASHMAP(struct object_group) groups = {0};
+    const struct lock_holder *holder = &wait->details->holder;
+    return wait->reason == WAIT_FUTEX ? holder->tid && holder->pid != wait->pid
+                                      : wait->object != NULL;
+}
+
+void evidence_each_group(struct evidence *evidence, enum wait_grouping grouping,
+                         bool (*passes)(const struct wait_row *wait),
+                         void (*take)(struct evidence *evidence, const struct wait_rows *group))
+{
+    HASHMAP(struct wait_group) groups = {0};
     for_each (wait, &evidence->waits) {
-        if (!passes(wait))
+        if (!passes(wait) || (grouping == BY_CALLER && !wait->details->caller))
             continue;
-        // A file is the same in every process, and an address is not.
-        const bool is_file = wait->object && wait->reason != WAIT_FUTEX;
-        struct object_key key = {.pid = is_file ? 0 : wait->pid, .reason = wait->reason};
-        if (wait_may_be_parked(wait))
+        struct group_key key = {.pid = spans_processes(wait) ? 0 : wait->pid,
+                                .reason = wait->reason};
+        if (grouping == BY_CALLER || wait_may_be_parked(wait))
             key.caller = wait->details->caller->function;
         else
             key.object = (uintptr_t)wait->object;
-        struct object_group *group = hashmap_put(&groups, &key);
+        struct wait_group *group = hashmap_put(&groups, &key);
         vector_push(&group->rows, wait);
     }
     for_each (group, &groups) {
@@ -117,6 +125,24 @@ void evidence_each_object(struct evidence *evidence, bool (*passes)(const struct
         vector_free(&group->rows);
     }
     hashmap_free(&groups);
+}
+
+struct waiters waiters_of(const struct wait_rows *group)
+{
+    struct waiters waiters = {0};
+    for_each (wait, group) {
+        const struct thread_id id = waiter_of(*wait);
+        struct waiter *waiter = hashmap_put(&waiters, &id);
+        waiter->time += (*wait)->time;
+        waiters.time += (*wait)->time;
+        waiters.most = MAX(waiters.most, waiter->time);
+    }
+    return waiters;
+}
+
+void waiters_free(struct waiters *waiters)
+{
+    hashmap_free(waiters);
 }
 
 struct finding *finding_add(struct evidence *evidence, enum finding_kind kind, double weight)
@@ -130,4 +156,19 @@ void finding_show_wait(struct finding *finding, const struct evidence *evidence,
 {
     finding->rows.view = &WAITS_VIEW;
     query_pin_row(&finding->rows, evidence->waits_table, wait->index);
+}
+
+void finding_show_reason(struct finding *finding, const struct evidence *evidence,
+                         enum wait_reason reason)
+{
+    static const struct key_list REASON = {{KEY_REASON}};
+    for_each (wait, &evidence->waits) {
+        if (wait->reason != reason)
+            continue;
+        struct result *result;
+        const struct row *row = result_listed_row(evidence->waits_table, wait->index, &result);
+        finding->rows = (struct query){.view = &WAITS_VIEW};
+        pin_keys(&finding->rows, result, row, &REASON);
+        return;
+    }
 }

@@ -46,8 +46,9 @@ struct evidence {
 
 #define DECLARE_RULE(kind, name, find) void find(struct evidence *evidence);
 EACH_RULE(DECLARE_RULE)
-// stall.c calls this too: to the user, a consumer that is kept waiting has stalled.
+// stall.c calls these too: to the user, a thread that is kept waiting on a pipe has stalled.
 void find_starved_consumers(struct evidence *evidence);
+void find_full_pipes(struct evidence *evidence);
 void remark_on_waits(struct evidence *evidence);
 
 // evidence.c
@@ -61,9 +62,23 @@ const struct thread *evidence_thread(const struct evidence *evidence, int32_t pi
 // A JVM, like some libraries, parks each waiter for a lock on addresses of its own. These tell
 // nothing of the lock, so such waits go by their caller.
 bool wait_may_be_parked(const struct wait_row *wait);
-// The waits that pass the test, in groups that share an object. Each has the most time first.
-void evidence_each_object(struct evidence *evidence, bool (*passes)(const struct wait_row *wait),
-                          void (*take)(struct evidence *evidence, const struct wait_rows *group));
+// The waits that pass the test, in groups. Each has the most time first.
+enum wait_grouping { BY_OBJECT, BY_CALLER };
+void evidence_each_group(struct evidence *evidence, enum wait_grouping grouping,
+                         bool (*passes)(const struct wait_row *wait),
+                         void (*take)(struct evidence *evidence, const struct wait_rows *group));
+
+// A group's time for each of its threads, which can have several rows in it.
+struct waiters {
+    HASHMAP(struct waiter {
+        struct thread_id key;
+        uint64_t time;
+    });
+    uint64_t time, most; // of all, and of the one that waits most
+};
+
+struct waiters waiters_of(const struct wait_rows *group);
+void waiters_free(struct waiters *waiters);
 
 static inline double evidence_share(const struct evidence *evidence, uint64_t time)
 {
@@ -80,6 +95,9 @@ struct finding *finding_add(struct evidence *evidence, enum finding_kind kind, d
 // Makes it lead to the threads that wait on the same object.
 void finding_show_wait(struct finding *finding, const struct evidence *evidence,
                        const struct wait_row *wait);
+// Makes it lead to all waits for that reason.
+void finding_show_reason(struct finding *finding, const struct evidence *evidence,
+                         enum wait_reason reason);
 
 // words.c
 
@@ -113,6 +131,9 @@ void say_share(struct finding *finding, double share);
 void say_cause(struct buffer *out, enum wait_reason reason, const char *object);
 void say_function(struct buffer *out, const struct code *code);
 void say_holder(struct buffer *out, const struct evidence *evidence, const struct wait_row *wait);
+// The same after other words than ", held by ". There must be a holder.
+void say_who_holds(struct buffer *out, const struct evidence *evidence,
+                   const struct wait_row *wait);
 void say_waker(struct buffer *out, const struct wait_row *wait);
 void say_duration(struct buffer *out, uint64_t time);
 

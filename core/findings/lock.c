@@ -1,4 +1,4 @@
-// lock: threads spend much of their time waiting for one lock.
+// lock: threads spend much of their time waiting for one lock, or for several in one function.
 #include "core/findings/evidence.h"
 #include "util/text.h"
 
@@ -8,7 +8,8 @@
 
 static bool is_on_lock(const struct wait_row *wait)
 {
-    return wait->details->flags & WAIT_ON_LOCK || wait->reason == WAIT_FILE_LOCK;
+    return (wait->details->flags & WAIT_ON_LOCK || wait->reason == WAIT_FILE_LOCK) &&
+           !wait->details->is_idle;
 }
 
 static bool is_named(const struct evidence *evidence, enum finding_kind kind,
@@ -28,23 +29,38 @@ static bool is_own_lock(const struct wait_row *wait)
     return wait->reason != WAIT_FUTEX && wait->reason != WAIT_FILE_LOCK;
 }
 
-static void judge_lock(struct evidence *evidence, const struct wait_rows *group)
+// Begins the sentence. NULL if the group waits too little, or is in a deadlock that has its own.
+static struct finding *add_if_contended(struct evidence *evidence, const struct wait_rows *group,
+                                        bool may_be_named)
 {
-    uint64_t time = 0;
-    const struct wait_row *first = group->items[0], *with_holder = NULL;
-    for_each (wait, group) {
+    for_each (wait, group)
         if ((*wait)->details->flags & WAIT_DEADLOCKED &&
             is_named(evidence, FINDING_DEADLOCK, *wait))
-            return;
-        time += (*wait)->time;
-        with_holder = with_holder || !(*wait)->details->holder.tid ? with_holder : *wait;
-    }
-    if (evidence_wait_share(evidence, time) < LEAST_IN_ALL ||
-        evidence_wait_share(evidence, first->time) < LEAST_FOR_FIRST ||
-        (is_own_lock(first) && is_named(evidence, FINDING_LOCK, first)))
-        return;
-    struct finding *finding = finding_add(evidence, FINDING_LOCK, (double)time);
+            return NULL;
+    CLEANUP(waiters_free) struct waiters waiters = waiters_of(group);
+    if (evidence_wait_share(evidence, waiters.time) < LEAST_IN_ALL ||
+        evidence_wait_share(evidence, waiters.most) < LEAST_FOR_FIRST ||
+        (may_be_named && is_named(evidence, FINDING_LOCK, group->items[0])))
+        return NULL;
+    struct finding *finding = finding_add(evidence, FINDING_LOCK, (double)waiters.time);
     say_waiters(finding, evidence, group);
+    return finding;
+}
+
+static const struct wait_row *first_with_holder(const struct wait_rows *group)
+{
+    for_each (wait, group)
+        if ((*wait)->details->holder.tid)
+            return *wait;
+    return NULL;
+}
+
+static void judge_lock(struct evidence *evidence, const struct wait_rows *group)
+{
+    const struct wait_row *first = group->items[0], *with_holder = first_with_holder(group);
+    struct finding *finding = add_if_contended(evidence, group, is_own_lock(first));
+    if (!finding)
+        return;
     if (is_own_lock(first) || (wait_may_be_parked(first) && group->count > 1))
         buffer_add_string(&finding->text, " for a lock");
     else
@@ -55,6 +71,22 @@ static void judge_lock(struct evidence *evidence, const struct wait_rows *group)
         say_function(&finding->text, first->details->caller);
         buffer_add_string(&finding->text, "; its holder is unknown");
     }
+}
+
+// A lock for each account or bucket spreads the waiting, so that no one lock has much of it.
+static void judge_caller(struct evidence *evidence, const struct wait_rows *group)
+{
+    const struct wait_row *first = group->items[0], *with_holder = first_with_holder(group);
+    struct finding *finding = add_if_contended(evidence, group, true);
+    if (!finding)
+        return;
+    finding_show_reason(finding, evidence, first->reason);
+    buffer_add_string(&finding->text, " for locks");
+    say_function(&finding->text, first->details->caller);
+    buffer_add_string(&finding->text,
+                      with_holder ? ", one held by " : "; their holders are unknown");
+    if (with_holder)
+        say_who_holds(&finding->text, evidence, with_holder);
 }
 
 // PostgreSQL keeps its locks to itself, and waits for one in the same call as for a client. Its
@@ -110,5 +142,6 @@ void find_locks(struct evidence *evidence)
     if (!evidence->has_shares)
         return;
     find_waiting_backends(evidence);
-    evidence_each_object(evidence, is_on_lock, judge_lock);
+    evidence_each_group(evidence, BY_OBJECT, is_on_lock, judge_lock);
+    evidence_each_group(evidence, BY_CALLER, is_on_lock, judge_caller);
 }

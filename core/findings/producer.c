@@ -16,7 +16,8 @@ static bool is_fed(const struct wait_row *wait)
 {
     return wait->details->waker && !wait->details->is_service &&
            !(wait->details->flags & WAIT_ON_LOCK) &&
-           (wait->reason == WAIT_FUTEX || wait->reason == WAIT_READ || wait->reason == WAIT_WRITE);
+           (wait->reason == WAIT_FUTEX || wait->reason == WAIT_READ || wait->reason == WAIT_WRITE ||
+            polls_one_pipe(wait->reason, wait->object));
 }
 
 // The waker or, where only its process is known, a thread of that. NULL unless it is saturated.
@@ -71,7 +72,9 @@ static void judge_queue(struct evidence *evidence, const struct wait_rows *group
         finding_add(evidence, FINDING_STALL, evidence_wait_share(evidence, wait->time));
     say_waiters(finding, evidence, group);
     if (!waker) {
-        buffer_add_string(&finding->text, wait->reason == WAIT_READ ? " for input" : " to write");
+        buffer_add_string(&finding->text, wait->reason == WAIT_READ    ? " for input"
+                                          : wait->reason == WAIT_WRITE ? " to write"
+                                                                       : " in a poll");
         say_waker(&finding->text, wait);
         buffer_format(&finding->text, ", on " NAME, wait->object);
         return;
@@ -90,7 +93,7 @@ static void judge_queue(struct evidence *evidence, const struct wait_rows *group
 void find_starved_consumers(struct evidence *evidence)
 {
     if (evidence->has_shares)
-        evidence_each_object(evidence, is_fed, judge_queue);
+        evidence_each_group(evidence, BY_OBJECT, is_fed, judge_queue);
 }
 
 // Not an alarm: a healthy program waits for something too.

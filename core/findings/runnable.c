@@ -7,24 +7,11 @@
 #define CROWDED 1.9
 #define ALWAYS_QUEUED 0.9
 #define OFTEN_QUEUED 0.4     // if they queue about as long as they run
-#define LEAST_FOR_FIRST 0.1  // for the thread that waits most
-#define OFTEN_FOR_FIRST 0.25 // the same, below ALWAYS_QUEUED
+#define OFTEN_FOR_FIRST 0.25 // for the thread that waits most, below ALWAYS_QUEUED
 #define SHORTEST_SLICE NS_PER_MS
-
-static void show_reason(struct finding *finding, const struct evidence *evidence,
-                        enum wait_reason reason)
-{
-    static const struct key_list REASON = {{KEY_REASON}};
-    for_each (wait, &evidence->waits) {
-        if (wait->reason != reason)
-            continue;
-        struct result *result;
-        const struct row *row = result_listed_row(evidence->waits_table, wait->index, &result);
-        finding->rows.view = &WAITS_VIEW;
-        pin_keys(&finding->rows, result, row, &REASON);
-        return;
-    }
-}
+// A thread is held back if it queues for this much of its life. The queueing of such threads must
+// add up to as much of the window.
+#define LEAST_HELD_BACK 0.1
 
 void find_quota(struct evidence *evidence)
 {
@@ -51,7 +38,7 @@ void find_quota(struct evidence *evidence)
     if (process && process->info->quota_limit)
         buffer_format(&finding->text, " of %g CPU%s", process->info->quota_limit / 1000.0,
                       process->info->quota_limit > 1000 ? "s" : "");
-    show_reason(finding, evidence, WAIT_QUOTA);
+    finding_show_reason(finding, evidence, WAIT_QUOTA);
 }
 
 static uint64_t queued_time(const struct thread *thread)
@@ -74,40 +61,66 @@ static bool waits_whole_slices(const struct evidence *evidence, uint64_t queued)
     return queued / SHORTEST_SLICE >= waits;
 }
 
-void find_starvation(struct evidence *evidence)
+// Its part of the window. A worker that is started for one job queues little of the whole.
+static uint64_t life_of(const struct evidence *evidence, const struct thread *thread)
 {
-    uint64_t queued = 0, running = 0, most = 0;
-    for_each (total, &evidence->threads->rows) {
-        if (!is_starved(&total->thread))
-            continue;
-        queued += queued_time(&total->thread);
-        running += total->thread.running;
-        most = MAX(most, queued_time(&total->thread));
-    }
-    const double share = evidence_share(evidence, queued);
-    if (!evidence->has_shares || share < OFTEN_QUEUED ||
-        evidence_share(evidence, most) < LEAST_FOR_FIRST ||
-        (share < ALWAYS_QUEUED &&
-         (queued < running / 5 * 4 || evidence_share(evidence, most) < OFTEN_FOR_FIRST)) ||
-        (share < CROWDED && !waits_whole_slices(evidence, queued)))
-        return;
+    return thread->flags & (THREAD_BORN | THREAD_EXITED)
+               ? thread->running + thread->queued + thread->blocked + thread->unknown
+               : evidence->length;
+}
+
+static bool queues_for(const struct evidence *evidence, const struct thread *thread, double share)
+{
+    return (double)queued_time(thread) >= share * (double)life_of(evidence, thread);
+}
+
+// It is about the threads that queue for at least that share of their lives.
+static void report_starvation(struct evidence *evidence, double least_share)
+{
     struct finding *finding = finding_add(evidence, FINDING_CPU_STARVED, 0);
     struct subject subject = {0};
-    queued = running = 0;
+    uint64_t queued = 0, running = 0, lives = 0;
     for_each (total, &evidence->threads->rows) {
-        if (!is_starved(&total->thread) || queued_time(&total->thread) < most / 10)
+        const struct thread *thread = &total->thread;
+        if (!is_starved(thread) || !queues_for(evidence, thread, least_share))
             continue;
-        subject_add(&subject, finding, &total->thread);
-        queued += queued_time(&total->thread);
-        running += total->thread.running;
+        subject_add(&subject, finding, thread);
+        queued += queued_time(thread);
+        running += thread->running;
+        lives += life_of(evidence, thread);
     }
     say_subject(finding, &subject, "wait");
-    say_share(finding, evidence_share(evidence, queued / MAX(subject.count, 1)));
+    say_share(finding, (double)queued / (double)lives);
     const double runnable = evidence_share(evidence, queued + running);
     if (runnable < 1.5)
         buffer_add_string(&finding->text, " for a CPU that others are using");
     else
         buffer_format(&finding->text, " for a CPU: %.1f runnable, %.1f running", runnable,
                       evidence_share(evidence, running));
-    show_reason(finding, evidence, WAIT_QUEUED);
+    finding_show_reason(finding, evidence, WAIT_QUEUED);
+}
+
+void find_starvation(struct evidence *evidence)
+{
+    uint64_t queued = 0, running = 0, most = 0, held_back = 0, their_lives = 0;
+    for_each (total, &evidence->threads->rows) {
+        const struct thread *thread = &total->thread;
+        if (!is_starved(thread))
+            continue;
+        queued += queued_time(thread);
+        running += thread->running;
+        most = MAX(most, queued_time(thread));
+        if (!queues_for(evidence, thread, LEAST_HELD_BACK))
+            continue;
+        held_back += queued_time(thread);
+        their_lives += life_of(evidence, thread);
+    }
+    const double share = evidence_share(evidence, queued);
+    if (!evidence->has_shares || share < OFTEN_QUEUED ||
+        evidence_share(evidence, held_back) < LEAST_HELD_BACK ||
+        (share < ALWAYS_QUEUED &&
+         (queued < running / 5 * 4 || evidence_share(evidence, most) < OFTEN_FOR_FIRST)) ||
+        (share < CROWDED && !waits_whole_slices(evidence, queued)))
+        return;
+    report_starvation(evidence, (double)held_back / (double)their_lives / 10);
 }

@@ -1,5 +1,6 @@
 // stall: one wait is far longer than its thread's others, or holds up an event loop.
 #include "core/findings/evidence.h"
+#include "util/text.h"
 
 #define SHORTEST_STALL (100 * NS_PER_MS)
 
@@ -24,20 +25,26 @@ static uint64_t long_ones_ended(const struct wait_row *wait)
     return count;
 }
 
+// Without its addresses, a socket may be one on which a server waits for its client.
+static bool socket_is_undescribed(const char *object)
+{
+    return object && starts_with(object, "socket:") && !strchr(object, ' ');
+}
+
 // A long wait for a condition, a request or a child is only a lull.
 static bool may_be_stall(const struct evidence *evidence, const struct wait_row *wait)
 {
     if (wait->longest < SHORTEST_STALL || wait->details->flags & WAIT_DEADLOCKED)
         return false;
+    if (wait->details->is_idle)
+        return wait->reason == WAIT_SLEEP && evidence_wait_share(evidence, wait->time) < 0.5;
     switch (wait->reason) {
-    case WAIT_SLEEP:
-        return !wait->details->is_idle || evidence_wait_share(evidence, wait->time) < 0.5;
     case WAIT_FUTEX:
         return wait->details->flags & WAIT_ON_LOCK;
     case WAIT_READ: // until it ends, the other side may simply have finished
-        return !wait->details->is_idle && long_ones_ended(wait);
+        return long_ones_ended(wait) && !socket_is_undescribed(wait->object);
+    case WAIT_SLEEP:
     case WAIT_DISK:
-        return !wait->details->is_idle;
     case WAIT_WRITE:
     case WAIT_PAGE_FAULT:
     case WAIT_FILE_LOCK:
@@ -54,11 +61,12 @@ static bool stands_out(const struct thread_habits *habits)
     return habits->ended > LEAST_OTHER_WAITS && longest / LEAST_RATIO >= others / habits->ended;
 }
 
-// A job that works in batches sleeps between them, again and again and for most of its time.
+// A job that works in batches sleeps or reads between them, again and again and for most of its
+// time.
 static bool rests_between_batches(const struct evidence *evidence, const struct wait_row *wait)
 {
     const uint64_t count = long_ones_ended(wait);
-    return wait->reason == WAIT_SLEEP && count > 1 &&
+    return (wait->reason == WAIT_SLEEP || wait->reason == WAIT_READ) && count > 1 &&
            evidence_wait_share(evidence, MIN(count * wait->longest, wait->time)) >= 0.5;
 }
 
@@ -131,4 +139,5 @@ void find_stalls(struct evidence *evidence)
     }
     hashmap_free(&threads);
     find_starved_consumers(evidence);
+    find_full_pipes(evidence);
 }

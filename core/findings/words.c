@@ -49,16 +49,15 @@ void say_waiters(struct finding *finding, const struct evidence *evidence,
                  const struct wait_rows *group)
 {
     struct subject subject = {0};
-    struct thread_set added = {0};
+    CLEANUP(waiters_free) struct waiters waiters = waiters_of(group);
     uint64_t time = 0;
-    for_each (wait, group) {
-        const struct thread *thread = evidence_thread(evidence, (*wait)->pid, (*wait)->tid);
-        if (!thread || (*wait)->time < group->items[0]->time / LIGHT_WAITER)
+    for_each (waiter, &waiters) {
+        const struct thread *thread = evidence_thread(evidence, waiter->key.pid, waiter->key.tid);
+        if (!thread || waiter->time < waiters.most / LIGHT_WAITER)
             continue;
-        subject_add_once(&subject, finding, thread, &added);
-        time += (*wait)->time;
+        subject_add(&subject, finding, thread);
+        time += waiter->time;
     }
-    hashmap_free(&added);
     say_subject(finding, &subject, "wait");
     say_share(finding, evidence_wait_share(evidence, time / MAX(subject.count, 1)));
     finding_show_wait(finding, evidence, group->items[0]);
@@ -138,10 +137,15 @@ bool is_namesake(const struct evidence *evidence, const struct wait_row *wait, c
 
 void say_holder(struct buffer *out, const struct evidence *evidence, const struct wait_row *wait)
 {
-    const struct lock_holder *holder = &wait->details->holder;
-    if (!holder->tid)
+    if (!wait->details->holder.tid)
         return;
     buffer_add_string(out, ", held by ");
+    say_who_holds(out, evidence, wait);
+}
+
+void say_who_holds(struct buffer *out, const struct evidence *evidence, const struct wait_row *wait)
+{
+    const struct lock_holder *holder = &wait->details->holder;
     say_other(out, holder->comm, holder->tid,
               holder->pid != wait->pid || is_namesake(evidence, wait, holder->comm));
     say_function(out, holder->code);

@@ -156,7 +156,8 @@ enum wait_flag {
         8, // the holder is from glibc's layout of the lock, and not the kernel's word
     WAIT_DEADLOCKED = 16,    // its holders lead back to it, and all were seen blocked at one moment
     WAIT_WAKER_IS_PEER = 32, // the waker is the process at the other end of the pipe or socket
-    WAIT_PEER_IS_BUSY = 64,  // that process writes the pipe, is not watched, and hardly blocks
+    WAIT_PEER_IS_BUSY =
+        64, // that process has the pipe's other end, is not watched, and hardly blocks
     WAIT_LAST_FLAG = WAIT_PEER_IS_BUSY, // a capture may hold no higher one
 };
 

@@ -163,8 +163,8 @@ bool file_holders_may_have_peer(const struct probed_wait *wait)
 {
     const bool moves_data =
         wait->reason == WAIT_READ || wait->reason == WAIT_WRITE || wait->reason == WAIT_POLL;
-    if (!moves_data || wait->fd < 0 || !wait->text ||
-        (wait->reason == WAIT_READ && wait->flags & WAIT_FOR_EVENT))
+    if (!moves_data || wait->fd < 0 || !wait->text || starts_with(wait->text, "/dev/pts/") ||
+        starts_with(wait->text, "/dev/tty"))
         return false;
     // A named pipe has a path.
     return !starts_with(wait->text, "anon_inode:") && !strstr(wait->text, "] tcp") &&
@@ -293,7 +293,7 @@ void file_holders_find_peer(struct probes *probes, struct thread_id waiter,
     struct known_peer *known = look_up_peer(probes, waiter, wait);
     wait->peer = known->peer;
     wait->flags &= ~(uint32_t)WAIT_PEER_IS_BUSY;
-    if (!known->peer.tid || wait->reason != WAIT_READ || starts_with(wait->text, "socket:") ||
+    if (!known->peer.tid || wait->reason == WAIT_WRITE || starts_with(wait->text, "socket:") ||
         tasks_find_process(probes->collector, known->peer.tid))
         return;
     measure_peer(probes, known);

@@ -47,12 +47,17 @@ void objects_free(struct probes *probes)
     forget_epolls(probes);
 }
 
+static uint64_t socket_inode(const char *link)
+{
+    return link && starts_with(link, SOCKET) ? strtoull(link + strlen(SOCKET), NULL, 10) : 0;
+}
+
 static char *describe_descriptor(struct probes *probes, struct thread_id thread, int fd)
 {
     char *link = procfs_read_descriptor(probes->kernel, thread.pid, thread.tid, fd);
-    if (!link || !starts_with(link, SOCKET))
+    const uint64_t inode = socket_inode(link);
+    if (!inode)
         return link;
-    const uint64_t inode = strtoull(link + strlen(SOCKET), NULL, 10);
     if (!hashmap_find(&probes->sockets, &inode) &&
         !time_share_allows(&probes->socket_tables, TABLE_BURST))
         return link;
@@ -62,7 +67,7 @@ static char *describe_descriptor(struct probes *probes, struct thread_id thread,
     if (!known->description) {
         const struct unpaid_time began = time_share_begin();
         AUTO_BUFFER struct buffer addresses = {0};
-        socket_describe(probes->kernel, thread.tid, inode, &addresses);
+        known->is_servers = socket_describe(probes->kernel, thread.tid, inode, &addresses);
         known->description = alloc_format("%s%s", link, buffer_text(&addresses));
         time_share_end(&probes->socket_tables, began, TABLE_TIME_SHARE);
     }
@@ -216,11 +221,13 @@ static bool is_storage_io(const struct probes *probes, struct thread_id thread,
     return seen->reason == WAIT_READ || (flags >= 0 && flags & (O_DIRECT | O_DSYNC));
 }
 
-// Terminals, and the descriptors that stand for timers, signals and the like.
-static bool carries_events(const char *link)
+// A server's sockets, terminals, and the descriptors that stand for timers, signals and the like.
+static bool carries_events(const struct probes *probes, const char *link)
 {
-    return link && (starts_with(link, "anon_inode:") || starts_with(link, "/dev/pts/") ||
-                    starts_with(link, "/dev/tty"));
+    const uint64_t inode = socket_inode(link);
+    const struct known_socket *known = hashmap_find(&probes->sockets, &inode);
+    return link && ((known && known->is_servers) || starts_with(link, "anon_inode:") ||
+                    starts_with(link, "/dev/pts/") || starts_with(link, "/dev/tty"));
 }
 
 // A thread waits for it on one of several futexes, as for a condition.
@@ -268,7 +275,7 @@ struct probed_wait objects_interpret(struct probes *probes, struct thread_id thr
     find_object(probes, thread, call, cause.object, &seen);
     if (seen.address && !seen.text)
         find_gil(probes, thread, &seen);
-    if (seen.reason == WAIT_READ && carries_events(seen.text))
+    if (seen.reason == WAIT_READ && carries_events(probes, seen.text))
         seen.flags |= WAIT_FOR_EVENT;
     if (seen.reason == WAIT_DISK && awaits_own_reads(probes, thread, call))
         seen.flags &= ~(uint32_t)WAIT_FOR_EVENT;

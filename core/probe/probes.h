@@ -11,6 +11,7 @@
 struct known_socket {
     uint64_t key; // its inode
     char *description;
+    bool is_servers; // so a read waits for a client's next request
 };
 
 // What an epoll descriptor watches, in words.

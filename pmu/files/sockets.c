@@ -6,6 +6,7 @@
 #include <linux/netlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
+#include <netinet/tcp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,29 +39,46 @@ static void add_endpoint(struct buffer *text, const char *before, const char *fi
         buffer_format(text, family == AF_INET ? "%s%s:%lu" : "%s[%s]:%lu", before, address, port);
 }
 
-static bool describe_line(const struct socket_table *table, char *line, uint64_t inode,
-                          struct buffer *text)
+static const char *port_of(const char *endpoint)
 {
-    const char *fields[FIELD_LIMIT] = {"", "", ""};
+    return strchr(endpoint, ':') ?: ":";
+}
+
+struct socket_search {
+    uint64_t inode;
+    struct buffer *text;
+    bool is_servers;
+    struct buffer listening; // the ports so far, as ":1F90". A table lists them first
+};
+
+static bool describe_line(const struct socket_table *table, char *line,
+                          struct socket_search *search)
+{
+    const char *fields[FIELD_LIMIT] = {"", "", "", ""};
     char *rest = line;
     for (size_t i = 0; i <= table->inode_field; i++)
         if (!(fields[i] = strtok_r(i ? NULL : line, " \n", &rest)))
             return false;
-    if (strtoull(fields[table->inode_field], NULL, 10) != inode)
+    if (table->family != AF_UNIX && strtoul(fields[3], NULL, 16) == TCP_LISTEN)
+        buffer_add_string(&search->listening, port_of(fields[1]));
+    if (strtoull(fields[table->inode_field], NULL, 10) != search->inode)
         return false;
-    buffer_format(text, " %s", table->protocol);
+    buffer_format(search->text, " %s", table->protocol);
     if (table->family != AF_UNIX) {
-        add_endpoint(text, " ", fields[1], table->family);
-        add_endpoint(text, "->", fields[2], table->family);
+        add_endpoint(search->text, " ", fields[1], table->family);
+        add_endpoint(search->text, "->", fields[2], table->family);
+        search->is_servers = strstr(buffer_text(&search->listening), port_of(fields[1])) ||
+                             strcmp(port_of(fields[2]), ":0000") == 0;
     } else if (*rest) {
-        buffer_format(text, " %.*s", (int)strcspn(rest, "\n"), rest);
+        buffer_format(search->text, " %.*s", (int)strcspn(rest, "\n"), rest);
+        search->is_servers = true;
     }
     return true;
 }
 
 // `task` is a folder of /proc, whose network namespace is searched.
-static bool search(const struct kernel *kernel, const char *task, uint64_t inode,
-                   struct buffer *text)
+static bool search_tables(const struct kernel *kernel, const char *task,
+                          struct socket_search *search)
 {
     bool found = false;
     for (size_t i = 0; i < COUNT_OF(tables) && !found; i++) {
@@ -71,19 +89,22 @@ static bool search(const struct kernel *kernel, const char *task, uint64_t inode
             continue;
         char line[512];
         for (int lines = 0; lines < LINE_LIMIT && !found && fgets(line, sizeof line, file); lines++)
-            found = describe_line(&tables[i], line, inode, text);
+            found = describe_line(&tables[i], line, search);
         fclose(file);
+        buffer_free(&search->listening);
     }
     return found;
 }
 
 // A socket stays in the network namespace that it was made in. One that a container was handed, as
 // by socket activation, is likely to be in ours.
-void socket_describe(const struct kernel *kernel, int32_t tid, uint64_t inode, struct buffer *text)
+bool socket_describe(const struct kernel *kernel, int32_t tid, uint64_t inode, struct buffer *text)
 {
     AUTO_FREE char *task = alloc_format("%d", tid);
-    if (!search(kernel, task, inode, text) && namespace_differs(kernel, tid, "net"))
-        search(kernel, "self", inode, text);
+    struct socket_search search = {.inode = inode, .text = text};
+    if (!search_tables(kernel, task, &search) && namespace_differs(kernel, tid, "net"))
+        search_tables(kernel, "self", &search);
+    return search.is_servers;
 }
 
 // No file in /proc has this. The kernel answers before send returns.

@@ -181,7 +181,7 @@ void sketch_entry(struct interval *interval, struct sketch sketch)
         .event = sketch.event,
         .cpu = sketch.cpu,
     };
-    const uint64_t samples = MAX(sketch.samples, 1);
+    const uint64_t samples = sketch.is_unfinished ? 0 : MAX(sketch.samples, 1);
     struct entry *entry = hashmap_put(&interval->entries, &key);
     entry->longest = MAX(entry->longest, pack_time(sketch.longest));
     entry->samples += samples;

@@ -38,6 +38,7 @@ struct sketch {
     enum wait_reason reason;
     const char *file;
     bool sampled;
+    bool is_unfinished;     // a wait that goes on, and so is no sample
     uint32_t flags, decade; // of a wait, as in its key
     uint64_t longest;
     int32_t holder, waker; // named "t" and the number

@@ -4,6 +4,8 @@
 
 #include <fcntl.h>
 #include <linux/aio_abi.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <string.h>
@@ -11,6 +13,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 static bool healthy;
 pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER, audit_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -92,6 +95,83 @@ static void lock(void)
     start_thread(clerk, NULL);
 }
 
+enum { ACCOUNTS = 32 };
+static pthread_mutex_t *account_locks;
+static volatile int open_account;
+
+KNOWN static void transfer(void)
+{
+    pthread_mutex_t *account = &account_locks[open_account];
+    pthread_mutex_lock(account);
+    pthread_mutex_unlock(account);
+    KEEP_FRAME();
+}
+
+static void *payer(void *unused)
+{
+    name_thread("payer");
+    for (;; usleep(1000))
+        transfer();
+    return unused;
+}
+
+static void *reconciler(void *unused)
+{
+    name_thread("reconciler");
+    for (int account = 0;; account = (account + 1) % ACCOUNTS) {
+        pthread_mutex_lock(&account_locks[account]);
+        open_account = healthy ? (account + ACCOUNTS / 2) % ACCOUNTS : account;
+        rebuild_index();
+        pthread_mutex_unlock(&account_locks[account]);
+    }
+    return unused;
+}
+
+// No one lock has much waiting.
+static void many_locks(void)
+{
+    account_locks = calloc(ACCOUNTS, sizeof *account_locks);
+    start_thread(reconciler, NULL);
+    start_thread(payer, NULL);
+    start_thread(payer, NULL);
+}
+
+static void start_process(void *(*body)(void *), void *argument)
+{
+    if (fork() != 0)
+        return;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    body(argument);
+    _exit(0);
+}
+
+static void *tenant(void *unused)
+{
+    name_thread("tenant");
+    for (;; usleep(120000))
+        transfer();
+    return unused;
+}
+
+// No one process has much waiting.
+static void shared_lock(void)
+{
+    account_locks = mmap(NULL, sizeof *account_locks, PROT_READ | PROT_WRITE,
+                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_mutexattr_t shared;
+    pthread_mutexattr_init(&shared);
+    pthread_mutexattr_setpshared(&shared, PTHREAD_PROCESS_SHARED);
+    pthread_mutex_init(account_locks, &shared);
+    for (int i = 0; i < 6; i++)
+        start_process(tenant, NULL);
+    announce_ready();
+    for (;; usleep(10000)) {
+        pthread_mutex_lock(account_locks);
+        usleep(healthy ? 0 : 70000);
+        pthread_mutex_unlock(account_locks);
+    }
+}
+
 static void *locker(void *unused)
 {
     name_thread("locker");
@@ -123,14 +203,41 @@ static void *doze(void *unused)
     return unused;
 }
 
-static void crowd(void)
+static void keep_to_one_cpu(void)
 {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET(sched_getcpu(), &one);
     sched_setaffinity(0, sizeof one, &one);
+}
+
+static void crowd(void)
+{
+    keep_to_one_cpu();
     for (int i = 0; i < 4; i++)
         start_thread(healthy ? doze : spin, NULL);
+}
+
+static void *job(void *unused)
+{
+    name_thread("job");
+    burn(0.01);
+    return unused;
+}
+
+static void *dispatcher(void *unused)
+{
+    for (;;)
+        pthread_join(start_thread(job, NULL), NULL);
+    return unused;
+}
+
+// No one thread lives long enough to queue much.
+static void churn(void)
+{
+    keep_to_one_cpu();
+    for (int i = 0; i < (healthy ? 1 : 4); i++)
+        start_thread(dispatcher, NULL);
 }
 
 static void hot(void)
@@ -190,15 +297,18 @@ static void *producer(void *unused)
     return unused;
 }
 
-static void *consumer(void *unused)
+static void *consumer(void *polls)
 {
     name_thread("consumer");
-    for (char item; read(channel[0], &item, 1) == 1;)
-        continue;
-    return unused;
+    char item;
+    do {
+        if (polls)
+            poll(&(struct pollfd){channel[0], POLLIN, 0}, 1, -1);
+    } while (read(channel[0], &item, 1) == 1);
+    return NULL;
 }
 
-static void starved(void)
+static void start_producer(void)
 {
     if (pipe(channel) != 0)
         abort();
@@ -208,7 +318,103 @@ static void starved(void)
         _exit(0);
     }
     close(channel[1]);
+}
+
+static void starved(void)
+{
+    start_producer();
     start_thread(consumer, NULL);
+}
+
+static void starved_in_poll(void)
+{
+    start_producer();
+    start_thread(consumer, "");
+}
+
+KNOWN static void *print_report(void *unused)
+{
+    static const char page[4096];
+    name_thread("reporter");
+    close(channel[0]);
+    for (int i = 0; i < 100 && write(channel[1], page, sizeof page) > 0; i++)
+        continue;
+    pause();
+    return unused;
+}
+
+// The parent waits for its child before it reads what that writes.
+static void full_pipe(void)
+{
+    if (pipe(channel) != 0)
+        abort();
+    start_process(print_report, NULL);
+    close(channel[1]);
+    announce_ready();
+    if (healthy)
+        consumer(NULL);
+    wait(NULL);
+}
+
+static int listener;
+static struct sockaddr_in address = {.sin_family = AF_INET};
+
+static void listen_on_loopback(void)
+{
+    address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    listener = socket(AF_INET, SOCK_STREAM, 0);
+    if (bind(listener, (struct sockaddr *)&address, sizeof address) != 0 ||
+        listen(listener, 1) != 0 ||
+        getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) != 0)
+        abort();
+}
+
+// It answers one client, and pauses once in a while if it is not healthy.
+static void *responder(void *unused)
+{
+    name_thread("responder");
+    const int fd = accept(listener, NULL, NULL);
+    char byte;
+    for (int i = 1; read(fd, &byte, 1) == 1; i++)
+        if (usleep(!healthy && i % 500 == 0 ? 250000 : 500) != 0 || write(fd, &byte, 1) != 1)
+            break;
+    return unused;
+}
+
+// A healthy server's client has nothing to ask once in a while.
+static void *client(void *unused)
+{
+    name_thread("client");
+    const int fd = socket(AF_INET, SOCK_STREAM, 0);
+    char byte = 0;
+    if (connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
+        abort();
+    for (int i = 1; write(fd, &byte, 1) == 1 && read(fd, &byte, 1) == 1; i++)
+        poll(NULL, 0, healthy && i % 500 == 0 ? 250 : 1);
+    return unused;
+}
+
+static void slow_answer(void)
+{
+    listen_on_loopback();
+    start_thread(responder, NULL);
+    start_thread(client, NULL);
+}
+
+static void *acceptor(void *unused)
+{
+    name_thread("acceptor");
+    pthread_mutex_lock(&ledger_lock);
+    accept(listener, NULL, NULL);
+    return unused;
+}
+
+// An idle pool, whose threads take turns to wait for a connection.
+static void acceptors(void)
+{
+    listen_on_loopback();
+    for (int i = 0; i < 4; i++)
+        start_thread(acceptor, NULL);
 }
 
 KNOWN static void *remember_request(size_t size)
@@ -341,10 +547,25 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*plant)(void);
-    } faults[] = {{"deadlock", deadlock}, {"lock", lock},       {"flock", file_lock},
-                  {"crowd", crowd},       {"hot", hot},         {"stall", stall},
-                  {"loop", event_loop},   {"starved", starved}, {"leak", leak},
-                  {"fsync", sync_each},   {"pool", pool},       {"aio", read_asynchronously}};
+    } faults[] = {{"deadlock", deadlock},
+                  {"lock", lock},
+                  {"flock", file_lock},
+                  {"crowd", crowd},
+                  {"hot", hot},
+                  {"stall", stall},
+                  {"loop", event_loop},
+                  {"starved", starved},
+                  {"leak", leak},
+                  {"fsync", sync_each},
+                  {"pool", pool},
+                  {"aio", read_asynchronously},
+                  {"locks", many_locks},
+                  {"shared", shared_lock},
+                  {"churn", churn},
+                  {"polled", starved_in_poll},
+                  {"pipe", full_pipe},
+                  {"answer", slow_answer},
+                  {"acceptors", acceptors}};
     healthy = argc > 2;
     alarm(60);
     for (size_t i = 0; argc > 1 && i < sizeof faults / sizeof *faults; i++) {

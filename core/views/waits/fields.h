@@ -50,3 +50,5 @@ extern const struct view_field LENGTHS_FIELD;
 
 // Sets each row's `is_idle`, `is_service` and `busy_waker_pid`, once its `waiters` is known.
 void judge_idleness(struct result *result);
+// Whether a poll watches one pipe or unix socket and nothing else, and so is as good as a read.
+bool polls_one_pipe(enum wait_reason reason, const char *object);

@@ -2,6 +2,7 @@
 // waiting makes the same one as a worker in an idle pool.
 #include "core/views/waits/fields.h"
 #include "util/clock.h"
+#include "util/text.h"
 
 #define BUSY_SHARE 0.8 // of the window, on a CPU or waiting for one
 #define LONG_SLEEP (50 * NS_PER_MS)
@@ -64,15 +65,29 @@ static void find_busy_threads(const struct result *result, struct others *others
     }
 }
 
+bool polls_one_pipe(enum wait_reason reason, const char *object)
+{
+    return reason == WAIT_POLL && object && !strstr(object, ", ") &&
+           (starts_with(object, "pipe:") || strstr(object, "] unix"));
+}
+
+// A socket with no other end is one that listens.
+static bool waits_for_connection(enum wait_reason reason, const char *object)
+{
+    return (reason == WAIT_READ || reason == WAIT_POLL) && object && strstr(object, "] tcp ") &&
+           !strstr(object, "->") && !strstr(object, " and more");
+}
+
 static bool is_starved(const struct others *others, const struct row *row,
                        const struct row_waits *waits)
 {
     const enum wait_reason reason = row->sample.waiting->reason;
     if (waits->is_service || row->sample.amount.samples < 2 ||
-        (reason != WAIT_FUTEX && reason != WAIT_READ))
+        (reason != WAIT_FUTEX && reason != WAIT_READ &&
+         !polls_one_pipe(reason, row->sample.waiting->object)))
         return false;
     if (waits->waker)
-        return waits->busy_waker_pid;
+        return waits->busy_waker_pid || waits->time_for_busy_peer;
     return reason == WAIT_FUTEX && !(waits->flags & WAIT_HAS_TIMEOUT) &&
            hashmap_find(&others->with_busy_thread, &row->sample.thread->pid);
 }
@@ -83,6 +98,9 @@ static bool is_idle(const struct others *others, const struct row *row,
     const struct amount amount = row->sample.amount;
     const enum wait_reason reason = row->sample.waiting->reason;
     const struct thread_id id = {row->sample.thread->pid, row->sample.thread->tid};
+    // A pool's threads may take a lock so that only one of them accepts at a time.
+    if (waits_for_connection(waits->holder.reason, waits->holder.object))
+        return true;
     if (waits->flags & WAIT_ON_LOCK || hashmap_find(&others->holders, &id) ||
         is_starved(others, row, waits))
         return false;
@@ -105,7 +123,8 @@ void judge_idleness(struct result *result)
     for_each (row, &result->rows) {
         const struct row_waits *waits = result_row_state(result, row, &WAIT_DETAILS);
         const struct thread_id holder = {waits->holder.pid, waits->holder.tid};
-        if (waits->holder.reason != WAIT_UNKNOWN)
+        if (waits->holder.reason != WAIT_UNKNOWN &&
+            !waits_for_connection(waits->holder.reason, waits->holder.object))
             hashmap_intern(&others.holders, &holder);
     }
     for_each (row, &result->rows) {

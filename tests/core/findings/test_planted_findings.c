@@ -49,6 +49,29 @@ TEST(slow_work_outside_the_lock_is_healthy, NEEDS_FREE_CPU)
     assert_healthy(watch_workload("lock healthy", 1));
 }
 
+ROOT_AND_USER_TEST(waits_that_are_spread_over_many_locks_go_by_their_caller, NEEDS_FREE_CPU)
+{
+    assert_finding(watch_workload("locks", 1.5), "lock",
+                   "^2 payer threads wait [0-9]+% of the time for locks in transfer, one held by "
+                   "reconciler in rebuild_index");
+    assert_healthy(watch_workload("locks healthy", 0.6));
+}
+
+TEST(the_waiters_for_a_mutex_that_processes_share_are_summed, NEEDS_FREE_CPU)
+{
+    assert_finding(
+        watch_workload("shared", 1.5), "lock",
+        "^[4-6] tenant threads wait [0-9]+% of the time for 0x[0-9a-f]+, held by troubled");
+    assert_healthy(watch_workload("shared healthy", 0.6));
+}
+
+ROOT_AND_USER_TEST(a_pool_that_takes_a_lock_to_accept_is_idle)
+{
+    const json_t *total = watch_workload("acceptors", 1);
+    ck_assert(json_is_true(json_object_get(row_with(total, "holder_comm", "acceptor"), "idle")));
+    assert_healthy(total);
+}
+
 ROOT_AND_USER_TEST(a_process_stuck_in_flock_names_the_other)
 {
     const pid_t first = start_ready("troubled flock healthy");
@@ -64,7 +87,13 @@ TEST(more_runnable_threads_than_cpus_are_starved)
                    "^4 spinner threads wait [0-9]+% of the time for a CPU: (3.9|4.0) runnable");
 }
 
-TEST(as_many_threads_that_mostly_rest_are_not, NEEDS_IDLE_MACHINE)
+TEST(workers_that_each_live_for_one_job_can_be_starved_too, NEEDS_FREE_CPU)
+{
+    assert_finding(watch_workload("churn", 1), "cpu-starved",
+                   "^[0-9]+ .*threads wait [0-9]+% of the time for a CPU: [34].[0-9] runnable");
+}
+
+TEST(threads_that_mostly_rest_are_not_starved, NEEDS_IDLE_MACHINE)
 {
     const json_t *total = watch_workload("crowd healthy", 1);
     assert_healthy(total);
@@ -82,6 +111,21 @@ TEST(short_waits_alone_are_healthy, NEEDS_FREE_CPU)
     assert_healthy(watch_workload("stall healthy", 1));
 }
 
+TEST(a_pause_on_a_connection_is_a_stall_for_the_client_and_a_lull_for_the_server, NEEDS_FREE_CPU)
+{
+    const json_t *findings = json_object_get(watch_workload("answer", 2), "findings");
+    assert_contains(string_at(json_array_get(findings, 0), "text"), "responder stalled");
+    assert_contains(string_at(json_array_get(findings, 1), "text"), "client stalled");
+    assert_healthy(watch_workload("answer healthy", 2));
+}
+
+ROOT_AND_USER_TEST(a_parent_that_waits_for_a_child_whose_pipe_is_full_is_named)
+{
+    assert_finding(watch_workload("pipe", 1), "stall",
+                   "^reporter is stuck writing to troubled \\([0-9]+\\), which waits for a child");
+    assert_healthy(watch_workload("pipe healthy", 0.6));
+}
+
 ROOT_AND_USER_TEST(an_event_loop_that_sleeps_is_stalled)
 {
     assert_finding(watch_workload("loop", 1), "stall",
@@ -93,6 +137,16 @@ ROOT_AND_USER_TEST(a_starved_consumer_names_its_producer, NEEDS_FREE_CPU)
 {
     assert_finding(watch_workload("starved", 1.5), "stall",
                    "^consumer waits [0-9]+% of the time for producer, which is busy in make_item$");
+}
+
+TEST(a_consumer_that_polls_its_pipe_names_its_producer, NEEDS_FREE_CPU)
+{
+    assert_finding(watch_workload("polled", 1), "stall",
+                   "^consumer waits [0-9]+% of the time for producer, which is busy");
+    assert_healthy(watch_workload("polled healthy", 0.6));
+    assert_finding(
+        pmutop_total("-p %d --no-inherit --duration 1.5", start_ready("troubled polled")), "stall",
+        "^consumer waits [0-9]+% of the time in a poll, woken by producer");
 }
 
 TEST(a_consumer_of_a_resting_producer_is_healthy)

@@ -91,6 +91,72 @@ TEST(findings_keep_no_name_for_good_and_still_lead_to_their_rows)
     interval_free(interval);
 }
 
+// Two threads each wait for 30 ms on each of ten locks, which have holders.
+static const char *findings_with_spread_locks(bool from_one_caller)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    for (int i = 0; i < 20; i++)
+        sketch_add(interval, .event = OFF_CPU, .tid = 101 + i % 2, .comm = "payer",
+                   .stack = format("main;pay%d;pthread_mutex_lock", from_one_caller ? 0 : i / 2),
+                   .reason = WAIT_FUTEX, .address = HEAP_ADDRESS + 64 * (uint64_t)(i / 2),
+                   .flags = WAIT_ON_LOCK, .holder = 103, .period = 30 * NS_PER_MS);
+    return findings_in(interval);
+}
+
+TEST(waits_for_many_locks_add_up_only_in_one_caller)
+{
+    ck_assert_str_eq(
+        findings_with_spread_locks(true),
+        "lock: 2 payer threads wait 30% of the time for locks in pay0, one held by t103");
+    ck_assert_str_eq(findings_with_spread_locks(false), "");
+}
+
+static const char *findings_with_lock_in_each_process(bool is_shared)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    for (int32_t pid = 110; pid < 140; pid += 10)
+        sketch_add(interval, .event = OFF_CPU, .pid = pid, .tid = pid, .comm = "tenant",
+                   .reason = WAIT_FUTEX, .address = HEAP_ADDRESS, .flags = WAIT_ON_LOCK,
+                   .holder = is_shared ? 200 : pid + 1, .holder_pid = is_shared ? 200 : 0,
+                   .period = 200 * NS_PER_MS);
+    return findings_in(interval);
+}
+
+TEST(one_address_in_several_processes_is_one_lock_only_if_its_holder_shows_that)
+{
+    ck_assert_str_eq(
+        findings_with_lock_in_each_process(true),
+        "lock: 3 tenant threads wait 20% of the time for 0x4000000, held by t200 (200)");
+    ck_assert_str_eq(findings_with_lock_in_each_process(false), "");
+}
+
+static const char *findings_with_stuck_writer(enum wait_reason readers_reason, int32_t its_peer,
+                                              uint64_t writes_ended)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    sketch_add(interval, .event = OFF_CPU, .pid = 101, .tid = 101, .comm = "t101",
+               .reason = WAIT_WRITE, .file = "pipe:[1]", .waker = 102, .flags = WAIT_WAKER_IS_PEER,
+               .samples = writes_ended, .is_unfinished = !writes_ended, .period = NS_PER_SECOND);
+    sketch_add(interval, .event = OFF_CPU, .pid = 102, .tid = 102, .comm = "t102",
+               .reason = readers_reason, .file = its_peer ? "pipe:[2]" : NULL, .waker = its_peer,
+               .flags = its_peer ? WAIT_WAKER_IS_PEER : 0, .is_unfinished = true,
+               .period = NS_PER_SECOND);
+    return findings_in(interval);
+}
+
+TEST(a_full_pipe_is_a_stall_where_its_reader_waits_for_the_writer)
+{
+    ck_assert_str_eq(findings_with_stuck_writer(WAIT_CHILD, 0, 0),
+                     "stall: t101 is stuck writing to t102 (102), which waits for a child; "
+                     "pipe:[1] is full");
+    assert_contains(findings_with_stuck_writer(WAIT_READ, 101, 0), "waits to read pipe:[2]");
+    const char *both = findings_with_stuck_writer(WAIT_WRITE, 101, 0);
+    ck_assert_msg(strstr(both, "which waits to write") && !strchr(both, '|'), "%s", both);
+    ck_assert_str_eq(findings_with_stuck_writer(WAIT_READ, 103, 0), "");
+    ck_assert_str_eq(findings_with_stuck_writer(WAIT_POLL, 0, 0), "");
+    ck_assert_str_eq(findings_with_stuck_writer(WAIT_CHILD, 0, 3), "");
+}
+
 static const char *subject_of(const char *one, const char *other)
 {
     struct interval *interval = sketch_interval(0, 1);
@@ -127,6 +193,24 @@ TEST(a_long_wait_is_a_stall_only_among_many_and_not_for_work)
     ck_assert_str_eq(findings_with_long_wait(WAIT_DISK, 0, 10), "");
     ck_assert_str_eq(findings_with_long_wait(WAIT_POLL, WAIT_FOR_EVENT, 1000), "");
     ck_assert_str_eq(findings_with_long_wait(WAIT_FUTEX, WAIT_FOR_EVENT, 1000), "");
+}
+
+static const char *findings_with_long_reads(const char *socket, uint64_t count)
+{
+    struct interval *interval = sketch_interval(0, 5);
+    sketch_add(interval, .event = OFF_CPU, .reason = WAIT_READ, .file = socket, .samples = 1000,
+               .period = 100 * NS_PER_MS);
+    sketch_add(interval, .event = OFF_CPU, .reason = WAIT_READ, .file = socket, .samples = count,
+               .period = count * 900 * NS_PER_MS, .longest = 900 * NS_PER_MS, .decade = 6);
+    return findings_in(interval);
+}
+
+TEST(a_long_read_is_no_stall_between_bursts_or_on_a_socket_that_may_be_a_servers)
+{
+    const char *const to_database = "socket:[7] tcp 10.0.0.1:40000->10.0.0.2:5432";
+    assert_contains(findings_with_long_reads(to_database, 1), "stalled for 900 ms");
+    ck_assert_str_eq(findings_with_long_reads(to_database, 4), "");
+    ck_assert_str_eq(findings_with_long_reads("socket:[7]", 1), "");
 }
 
 TEST(a_stall_comes_before_the_one_that_it_causes_at_the_other_end_of_a_pipe)
@@ -364,6 +448,30 @@ TEST(threads_that_wake_together_and_queue_a_little_are_not_starved)
         thread->queued = 110 * NS_PER_MS;
     }
     ck_assert_str_eq(findings_in(interval), "");
+}
+
+// Four at a time, each of which lives for 40 ms, under a dispatcher that mostly waits for them.
+static const char *findings_with_brief_workers(uint32_t flags)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    struct thread *dispatcher = sketch_thread(interval, .comm = "dispatcher");
+    dispatcher->queued = 10 * NS_PER_MS;
+    dispatcher->blocked = 990 * NS_PER_MS;
+    for (int tid = 101; tid <= 200; tid++) {
+        struct thread *thread = sketch_thread(interval, .tid = tid, .comm = "job");
+        thread->running = 10 * NS_PER_MS;
+        thread->queued = 30 * NS_PER_MS;
+        thread->flags |= flags;
+    }
+    return findings_in(interval);
+}
+
+TEST(a_threads_queueing_is_held_against_its_own_life)
+{
+    ck_assert_str_eq(
+        findings_with_brief_workers(THREAD_BORN | THREAD_EXITED),
+        "cpu-starved: 100 job threads wait 75% of the time for a CPU: 4.0 runnable, 1.0 running");
+    ck_assert_str_eq(findings_with_brief_workers(0), "");
 }
 
 TEST(handing_cpus_to_and_fro_is_not_starving_unless_there_is_a_crowd)

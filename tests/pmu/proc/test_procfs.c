@@ -93,3 +93,18 @@ TEST(a_socket_is_found_by_its_inode)
         socket_describe(&fixture, 7, inode, &text);
     ck_assert_str_eq(buffer_text(&text), " unix unix /run/a b tcp [::1]:8080->[::1]:80");
 }
+
+TEST(a_servers_end_of_a_connection_is_told_from_a_clients)
+{
+    write_file("proc/7/net/unix", "00: 02 00 00 0001 03 51\n00: 02 00 00 0001 03 52 /run/a\n");
+    write_file("proc/7/net/tcp", "0: 00000000:1F90 00000000:0000 0A 0:0 0:0 0 0 0 53 1\n"
+                                 "1: 0100007F:1F90 0100007F:9C40 01 0:0 0:0 0 0 0 54 1\n"
+                                 "2: 0100007F:9C40 0100007F:1F90 01 0:0 0:0 0 0 0 55 1\n");
+    write_file("proc/7/net/udp", "0: 00000000:0035 00000000:0000 07 0:0 0:0 0 0 0 56 1\n"
+                                 "1: 0100007F:1F90 0100007F:0035 01 0:0 0:0 0 0 0 57 1\n");
+    AUTO_BUFFER struct buffer text = {0}, servers = {0};
+    for (uint64_t inode = 51; inode <= 58; inode++)
+        if (socket_describe(&fixture, 7, inode, &text))
+            buffer_format(&servers, " %d", (int)inode);
+    ck_assert_str_eq(buffer_text(&servers), " 52 53 54 56");
+}
