@@ -295,6 +295,7 @@ void tasks_add_mapping(struct collector *collector, struct process *process,
         const struct placement place =
             module_place(map.module, mmap->start, mmap->length, mmap->file_offset);
         map.bias = place.bias;
+        process->jit_period.until = 0; // it may be a jitdump, which tells when code was replaced
         maps_insert(&process->images,
                     (struct map){place.low, place.high, place.bias, map.start, map.module, false});
     }
