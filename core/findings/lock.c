@@ -29,7 +29,8 @@ static bool is_own_lock(const struct wait_row *wait)
     return wait->reason != WAIT_FUTEX && wait->reason != WAIT_FILE_LOCK;
 }
 
-// Begins the sentence. NULL if the group waits too little, or is in a deadlock that has its own.
+// Begins the sentence. NULL if the group waits too little, or has one already: as a deadlock or,
+// with `may_be_named`, as a lock.
 static struct finding *add_if_contended(struct evidence *evidence, const struct wait_rows *group,
                                         bool may_be_named)
 {
@@ -73,11 +74,20 @@ static void judge_lock(struct evidence *evidence, const struct wait_rows *group)
     }
 }
 
+static bool is_mostly_one_lock(const struct wait_rows *group)
+{
+    const struct wait_row *first = group->items[0];
+    uint64_t same = 0, other = 0;
+    for_each (wait, group)
+        *((*wait)->object == first->object ? &same : &other) += (*wait)->time;
+    return same >= other || wait_may_be_parked(first);
+}
+
 // A lock for each account or bucket spreads the waiting, so that no one lock has much of it.
 static void judge_caller(struct evidence *evidence, const struct wait_rows *group)
 {
     const struct wait_row *first = group->items[0], *with_holder = first_with_holder(group);
-    struct finding *finding = add_if_contended(evidence, group, true);
+    struct finding *finding = add_if_contended(evidence, group, is_mostly_one_lock(group));
     if (!finding)
         return;
     finding_show_reason(finding, evidence, first->reason);

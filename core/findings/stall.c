@@ -37,7 +37,8 @@ static bool may_be_stall(const struct evidence *evidence, const struct wait_row 
     if (wait->longest < SHORTEST_STALL || wait->details->flags & WAIT_DEADLOCKED)
         return false;
     if (wait->details->is_idle)
-        return wait->reason == WAIT_SLEEP && evidence_wait_share(evidence, wait->time) < 0.5;
+        return wait->reason == WAIT_SLEEP && !(wait->details->flags & WAIT_FOR_EVENT) &&
+               evidence_wait_share(evidence, wait->time) < 0.5;
     switch (wait->reason) {
     case WAIT_FUTEX:
         return wait->details->flags & WAIT_ON_LOCK;

@@ -337,7 +337,7 @@ KNOWN static void *print_report(void *unused)
     static const char page[4096];
     name_thread("reporter");
     close(channel[0]);
-    for (int i = 0; i < 100 && write(channel[1], page, sizeof page) > 0; i++)
+    for (int i = 0; i < 20 && write(channel[1], page, sizeof page) > 0; i++)
         continue;
     pause();
     return unused;
@@ -351,8 +351,8 @@ static void full_pipe(void)
     start_process(print_report, NULL);
     close(channel[1]);
     announce_ready();
-    if (healthy)
-        consumer(NULL);
+    for (char page[4096]; healthy && read(channel[0], page, sizeof page) > 0;)
+        continue;
     wait(NULL);
 }
 

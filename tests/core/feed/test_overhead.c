@@ -152,7 +152,7 @@ ROOT_TEST(a_launched_command_is_spared_too, NEEDS_FREE_CPU)
     ck_assert(is_lighter(json_array_get(intervals, 1)));
 }
 
-ROOT_AND_USER_TEST(a_turn_to_switching_and_back_is_followed_within_two_seconds, NEEDS_FREE_CPU)
+ROOT_AND_USER_TEST(a_turn_to_switching_and_back_is_followed_within_two_seconds, NEEDS_IDLE_MACHINE)
 {
     const pid_t pid = start_switcher("");
     kill(pid, SIGUSR1);
@@ -285,7 +285,8 @@ ROOT_AND_USER_TEST(stacks_are_still_taken, NEEDS_FREE_CPU)
     const pid_t pid = start_switcher("work");
     const json_t *table = settled(format("-g --overhead 2 --view functions -p %d", pid), 1.5);
     ck_assert(is_lighter(table));
-    ck_assert_double_gt(number_at(row_with(table, "symbol", "keep_answering"), "total_pct"), 1);
+    const json_t *caller = row_with(table, "symbol", "main");
+    ck_assert_double_gt(number_at(caller, "total_pct"), number_at(caller, "percent") + 20);
     stop(pid);
 }
 

@@ -91,24 +91,35 @@ TEST(findings_keep_no_name_for_good_and_still_lead_to_their_rows)
     interval_free(interval);
 }
 
-// Two threads each wait for 30 ms on each of ten locks, which have holders.
-static const char *findings_with_spread_locks(bool from_one_caller)
+// Two threads each wait on each of ten locks: for 30 ms on all but the first.
+static const char *findings_with_spread_locks(bool from_one_caller, uint64_t ms_for_first)
 {
     struct interval *interval = sketch_interval(0, 1);
     for (int i = 0; i < 20; i++)
         sketch_add(interval, .event = OFF_CPU, .tid = 101 + i % 2, .comm = "payer",
                    .stack = format("main;pay%d;pthread_mutex_lock", from_one_caller ? 0 : i / 2),
                    .reason = WAIT_FUTEX, .address = HEAP_ADDRESS + 64 * (uint64_t)(i / 2),
-                   .flags = WAIT_ON_LOCK, .holder = 103, .period = 30 * NS_PER_MS);
+                   .flags = WAIT_ON_LOCK, .holder = 103,
+                   .period = (i < 2 ? ms_for_first : 30) * NS_PER_MS);
     return findings_in(interval);
 }
 
 TEST(waits_for_many_locks_add_up_only_in_one_caller)
 {
     ck_assert_str_eq(
-        findings_with_spread_locks(true),
+        findings_with_spread_locks(true, 30),
         "lock: 2 payer threads wait 30% of the time for locks in pay0, one held by t103");
-    ck_assert_str_eq(findings_with_spread_locks(false), "");
+    ck_assert_str_eq(findings_with_spread_locks(false, 30), "");
+}
+
+TEST(the_sum_over_many_locks_comes_first_unless_one_lock_has_most_of_it)
+{
+    ck_assert_str_eq(
+        findings_with_spread_locks(true, 230),
+        "lock: 2 payer threads wait 50% of the time for locks in pay0, one held by t103|"
+        "lock: 2 payer threads wait 23% of the time for 0x4000000, held by t103");
+    ck_assert_str_eq(findings_with_spread_locks(true, 600),
+                     "lock: 2 payer threads wait 60% of the time for 0x4000000, held by t103");
 }
 
 static const char *findings_with_lock_in_each_process(bool is_shared)
@@ -193,6 +204,7 @@ TEST(a_long_wait_is_a_stall_only_among_many_and_not_for_work)
     ck_assert_str_eq(findings_with_long_wait(WAIT_DISK, 0, 10), "");
     ck_assert_str_eq(findings_with_long_wait(WAIT_POLL, WAIT_FOR_EVENT, 1000), "");
     ck_assert_str_eq(findings_with_long_wait(WAIT_FUTEX, WAIT_FOR_EVENT, 1000), "");
+    ck_assert_str_eq(findings_with_long_wait(WAIT_SLEEP, WAIT_FOR_EVENT, 1000), "");
 }
 
 static const char *findings_with_long_reads(const char *socket, uint64_t count)
