@@ -11,6 +11,7 @@ struct script_frame {
 struct script_stack {
     VECTOR(struct script_frame) frames; // from the innermost outwards
     bool is_cut;                        // its outer frames are missing
+    uint64_t code, offset;              // the innermost frame's code object, and its place in that
 };
 
 // Gives its innermost node, or NO_INDEX for an empty one.

@@ -207,6 +207,9 @@ static void probe(struct probes *probes, struct task *task)
     seen.call = call;
     seen.user_chain = user_chain;
     seen.script = script;
+    if (seen.reason == WAIT_FUTEX && script.frames.count &&
+        pythons_takes_lock(probes->pythons, task, &script))
+        seen.flags = (seen.flags & ~(uint32_t)WAIT_FOR_EVENT) | WAIT_ON_LOCK;
     find_partner(probes, task, &seen);
     const enum partner_kind partner = partner_of(&seen);
     if (partner != PARTNER_NONE && !task->is_followed[partner]) {

@@ -81,6 +81,10 @@ static bool add_frame(struct frame_walk *walk, const uint8_t *frame)
     if (!code || !find_offset(layout, frame, code, &offset))
         return false;
     walk->checked_code = afresh ? address : walk->checked_code;
+    if (!walk->stack->frames.count) {
+        walk->stack->code = address;
+        walk->stack->offset = offset;
+    }
     if (!code->is_hidden)
         vector_push(&walk->stack->frames,
                     code_objects_frame(walk->codes, walk->python, code, offset));
@@ -195,4 +199,23 @@ bool python_frames_read(struct code_objects *codes, struct interpreter *python, 
     if (stack->frames.count || !interpreter_list_threads(python, now))
         return is_found;
     return read_listed(&walk, inner_tid);
+}
+
+bool python_is_entering_with(const struct interpreter *python, const struct script_stack *stack)
+{
+    const struct python_layout *layout = &python->layout;
+    uint64_t bytecode = stack->code + layout->bytecode;
+    if (layout->minor < 11) {
+        if (!interpreter_read(python, bytecode, &bytecode, sizeof bytecode))
+            return false;
+        bytecode += PY_BYTES_DATA;
+    }
+    struct {
+        uint8_t opcode, argument;
+    } instruction;
+    const uint64_t back = layout->minor >= 14 ? sizeof instruction : 0;
+    return stack->offset >= back &&
+           interpreter_read(python, bytecode + stack->offset - back, &instruction,
+                            sizeof instruction) &&
+           instruction.opcode == layout->enter_with && (!back || !instruction.argument);
 }

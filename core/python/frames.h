@@ -9,3 +9,5 @@ enum { PYTHON_DEPTH_LIMIT = 1022 };
 // where it is in one that could not be read.
 bool python_frames_read(struct code_objects *codes, struct interpreter *python, int32_t inner_tid,
                         uint64_t now, struct script_stack *stack);
+// Whether the innermost function of a stack that was just read is at the start of a `with` block.
+bool python_is_entering_with(const struct interpreter *python, const struct script_stack *stack);

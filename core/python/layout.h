@@ -36,11 +36,14 @@ struct python_layout {
     // From then on they are a pointer and the frame's owner.
     uint32_t previous, code, instruction, state;
 
-    uint32_t filename, name, first_line, line_table, bytecode; // in a code object
-    uint32_t ascii_data, compact_data;                         // in a string
+    // In a code object. Before 3.11, `bytecode` is a pointer to a bytes object.
+    uint32_t filename, name, first_line, line_table, bytecode;
+    uint32_t ascii_data, compact_data; // in a string
 
     // The opcodes that return, in the releases that leave a frame unchanged when it has.
     uint8_t return_value, return_const;
+    // The opcode that calls __enter__. From 3.14 it only loads that, and the next one calls it.
+    uint8_t enter_with;
 };
 
 // `debug_offsets` is the start of _PyRuntime, and matters from 3.13. False where the release is

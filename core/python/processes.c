@@ -184,6 +184,13 @@ bool pythons_read_stack(struct pythons *pythons, struct task *task, struct scrip
     return is_in_python;
 }
 
+bool pythons_takes_lock(const struct pythons *pythons, const struct task *task,
+                        const struct script_stack *stack)
+{
+    const struct interpreter *python = interpreter_of(pythons, task->process);
+    return python && python_is_entering_with(python, stack);
+}
+
 uint64_t pythons_find_gil(const struct pythons *pythons, const struct task *task, uint64_t futex)
 {
     const struct interpreter *python = interpreter_of(pythons, task->process);

@@ -32,6 +32,10 @@ void pythons_update(struct pythons *pythons);
 bool pythons_have(const struct pythons *pythons, const struct process *process);
 // As python_frames_read.
 bool pythons_read_stack(struct pythons *pythons, struct task *task, struct script_stack *stack);
+// Whether a task that waits on a futex, with that stack, is taking a lock. The interpreter waits
+// for a lock and for a queue's next item in one way, but only a lock is entered by `with`.
+bool pythons_takes_lock(const struct pythons *pythons, const struct task *task,
+                        const struct script_stack *stack);
 // The address of the GIL, if a task that waits on that futex waits for it; or 0.
 uint64_t pythons_find_gil(const struct pythons *pythons, const struct task *task, uint64_t futex);
 // As interpreter_gil_holder.

@@ -184,6 +184,7 @@ TEST(a_pool_goes_by_its_name_and_an_unknown_holder_is_said_to_be)
         subject_of("worker-1", "worker-12"),
         "lock: 2 worker threads wait 50% of the time for cache_lock; its holder is unknown");
     assert_contains(subject_of("reader", "reaper"), "lock: 2 threads wait");
+    assert_contains(subject_of("Thread-1", "Thread-2"), "lock: 2 threads wait");
 }
 
 static const char *findings_with_long_wait(enum wait_reason reason, uint32_t flags, uint64_t others)

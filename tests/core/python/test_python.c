@@ -1,4 +1,5 @@
 // Running Pythons that were given no flag.
+#include "tests/support/findings.h"
 #include "tests/support/names.h"
 #include "tests/support/terminal.h"
 
@@ -59,7 +60,7 @@ static void check_split(const char *runtime)
     assert_hottest(table, "subject.py", method(runtime, "heavy"));
     const json_t *heavy = row_with(table, "symbol", method(runtime, "heavy"));
     const json_t *light = row_with(table, "symbol", method(runtime, "light"));
-    ck_assert_str_eq(string_at(heavy, "srcline"), "subject.py:13");
+    ck_assert_str_eq(string_at(heavy, "srcline"), "subject.py:14");
     const double both = number_at(heavy, "period") + number_at(light, "period");
     // A crowded machine leaves few samples.
     const double error = 50 / sqrt(number_at(heavy, "samples") + number_at(light, "samples"));
@@ -129,14 +130,24 @@ TEST(the_newest_python, NEEDS_FREE_CPU)
     check_release("python-newest");
 }
 
-TEST(a_wait_for_a_lock_is_not_idle_and_one_for_an_event_is)
+static void check_lock(const char *runtime)
 {
-    const pid_t target = start_python(NULL, "locked");
+    const pid_t target = start_python(runtime, "locked");
     succeed("until grep -qx enter /proc/%d/task/*/comm; do sleep 0.05; done; sleep 0.2", target);
     const json_t *waits = pmutop_total("-p %d --view waits --duration 1", target);
     stop(target);
     ck_assert(json_is_false(json_object_get(row_with(waits, "comm", "enter"), "idle")));
     ck_assert(json_is_true(json_object_get(row_with(waits, "caller", "locked"), "idle")));
+    assert_finding(waits, "lock",
+                   "^enter waits [0-9]+% of the time for .*enter; its holder is unk");
+    ck_assert_uint_eq(json_array_size(json_object_get(waits, "findings")), 1);
+}
+
+TEST(a_wait_for_a_lock_is_a_finding_and_one_for_an_event_or_a_queue_is_not)
+{
+    check_lock(NULL);
+    check_lock("python-oldest");
+    check_lock("python-newest");
 }
 
 TEST(threads_are_found_in_a_pid_namespace)
