@@ -38,13 +38,19 @@ void subject_add_once(struct subject *subject, struct finding *finding, const st
 
 void say_subject(struct finding *finding, const struct subject *subject, const char *verb)
 {
-    // Java and Python number the threads that have no name, from "Thread-1".
-    const bool has_name = *subject->stem && strcasecmp(subject->stem, "thread") != 0;
-    if (subject->count == 1)
-        buffer_format(&finding->text, "%s %ss", has_name ? subject->stem : "A thread", verb);
-    else
-        buffer_format(&finding->text, "%zu %s%sthreads %s", subject->count,
-                      has_name ? subject->stem : "", has_name ? " " : "", verb);
+    if (subject->count == 1) {
+        buffer_format(&finding->text, "%s %ss", *subject->stem ? subject->stem : "A thread", verb);
+        return;
+    }
+    // Names such as "Thread-1" and "pool-1-thread-2" say it already.
+    const char *word = strcasestr(subject->stem, "thread");
+    int length = (int)strlen(subject->stem);
+    if (word && !word[strlen("thread")]) {
+        length = (int)(word - subject->stem);
+        length -= length && strchr("-_ ", word[-1]);
+    }
+    buffer_format(&finding->text, "%zu %.*s%sthreads %s", subject->count, length, subject->stem,
+                  length ? " " : "", verb);
 }
 
 void say_waiters(struct finding *finding, const struct evidence *evidence,

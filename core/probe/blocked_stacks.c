@@ -43,6 +43,9 @@ void blocked_stack_read(struct probes *probes, struct process *process, int32_t 
             "some waits have no caller: reading the target's memory blocked, so it was put off");
         return;
     }
+    // A JVM's tables are needed to leave its frames, and a stuck one has no sample to read them.
+    if (tasks_find_map(probes->collector, process, call->pc))
+        tasks_follow_jit(probes->collector, process, probes->collector->now);
     struct process_code code = {probes->collector, process};
     uint8_t bytes[LARGEST_COPY];
     uint64_t words[1 + DEPTH_LIMIT + 1] = {(uint64_t)PERF_CONTEXT_USER};

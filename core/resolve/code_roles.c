@@ -70,11 +70,18 @@ bool code_is_script(const struct code *code)
     return code->module && module_kind(code->module) == MODULE_SCRIPT;
 }
 
+// A compiled method has its class or its file in its name. A JVM's "SafepointBlob" has neither.
+static bool is_generated_stub(const struct code *code)
+{
+    return code->name && code->module && module_kind(code->module) == MODULE_JIT &&
+           !strchr(code->name, '.') && !strstr(code->name, "::");
+}
+
 bool code_is_runtime(const struct code *code)
 {
     if (code_is_script(code))
         return code_is_in_runtime_module(code);
-    if (code_is_in_runtime_module(code) ||
+    if (code_is_in_runtime_module(code) || is_generated_stub(code) ||
         starts_with_any(code->name, RUNTIME_FUNCTIONS, COUNT_OF(RUNTIME_FUNCTIONS)))
         return true;
     // The compiler's copies of a function have a suffix, as in "do_futex_wait.constprop.0".

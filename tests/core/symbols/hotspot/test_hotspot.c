@@ -1,5 +1,6 @@
 // A running JVM that was given no flag for profiling. Its other flags only pin down what the
 // compilers do, so that the right answer is known.
+#include "tests/support/findings.h"
 #include "tests/support/names.h"
 
 #include <errno.h>
@@ -126,6 +127,21 @@ TEST(names_stay_right_as_code_is_freed_and_its_place_is_used_again)
 }
 
 #ifdef __x86_64__
+static void check_monitor(const char *runtime, const char *flags)
+{
+    const pid_t target = start_java(runtime, flags, "locked");
+    const json_t *table = pmutop_total("-p %d --duration 1", target);
+    stop(target);
+    assert_finding(table, "lock", "^2 pool-1 threads wait .* for a lock in Subject.pay;");
+}
+
+TEST(a_monitors_caller_is_the_method_and_not_the_stub_that_it_calls)
+{
+    check_monitor(NULL, "-XX:TieredStopAtLevel=1");
+    check_monitor("java-oldest", "");
+    check_monitor("java-newest", "");
+}
+
 // The quick compiler leaves an older frame's address in rbp, which would lead past the callers.
 TEST(stacks_are_cut_where_the_jvms_memory_cannot_be_read)
 {
