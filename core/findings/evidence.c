@@ -68,6 +68,7 @@ void evidence_free(struct evidence *evidence)
     hashmap_free(&evidence->processes);
     vector_free(&evidence->waits);
     vector_free(&evidence->saturated);
+    hashmap_free(&evidence->named);
 }
 
 const struct thread *evidence_thread(const struct evidence *evidence, int32_t pid, int32_t tid)
@@ -95,12 +96,28 @@ struct wait_group {
     struct wait_rows rows;
 };
 
-// A file is the same in every process. An address is not, unless its holder shows it to be shared.
-static bool spans_processes(const struct wait_row *wait)
+struct shared_locks {
+    HASHMAP(struct { uintptr_t key; }); // the address of its interned name
+};
+
+// Those that a thread of one process holds while one of another waits.
+static struct shared_locks find_shared_locks(const struct evidence *evidence)
 {
-    const struct lock_holder *holder = &wait->details->holder;
-    return wait->reason == WAIT_FUTEX ? holder->tid && holder->pid != wait->pid
-                                      : wait->object != NULL;
+    struct shared_locks shared = {0};
+    for_each (wait, &evidence->waits) {
+        const struct lock_holder *holder = &wait->details->holder;
+        const uintptr_t object = (uintptr_t)wait->object;
+        if (object && holder->tid && holder->pid != wait->pid)
+            hashmap_intern(&shared, &object);
+    }
+    return shared;
+}
+
+// A file is the same in every process. An address is not, unless its memory is shared.
+static bool spans_processes(const struct shared_locks *shared, const struct wait_row *wait)
+{
+    const uintptr_t object = (uintptr_t)wait->object;
+    return object && (wait->reason != WAIT_FUTEX || hashmap_find(shared, &object));
 }
 
 void evidence_each_group(struct evidence *evidence, enum wait_grouping grouping,
@@ -108,10 +125,11 @@ void evidence_each_group(struct evidence *evidence, enum wait_grouping grouping,
                          void (*take)(struct evidence *evidence, const struct wait_rows *group))
 {
     HASHMAP(struct wait_group) groups = {0};
+    struct shared_locks shared = find_shared_locks(evidence);
     for_each (wait, &evidence->waits) {
         if (!passes(wait) || (grouping == BY_CALLER && !wait->details->caller))
             continue;
-        struct group_key key = {.pid = spans_processes(wait) ? 0 : wait->pid,
+        struct group_key key = {.pid = spans_processes(&shared, wait) ? 0 : wait->pid,
                                 .reason = wait->reason};
         if (grouping == BY_CALLER || wait_may_be_parked(wait))
             key.caller = wait->details->caller->function;
@@ -125,6 +143,7 @@ void evidence_each_group(struct evidence *evidence, enum wait_grouping grouping,
         vector_free(&group->rows);
     }
     hashmap_free(&groups);
+    hashmap_free(&shared);
 }
 
 struct waiters waiters_of(const struct wait_rows *group)
@@ -159,16 +178,24 @@ void finding_show_wait(struct finding *finding, const struct evidence *evidence,
 }
 
 void finding_show_reason(struct finding *finding, const struct evidence *evidence,
-                         enum wait_reason reason)
+                         const struct wait_row *wait)
 {
     static const struct key_list REASON = {{KEY_REASON}};
-    for_each (wait, &evidence->waits) {
-        if (wait->reason != reason)
-            continue;
-        struct result *result;
-        const struct row *row = result_listed_row(evidence->waits_table, wait->index, &result);
-        finding->rows = (struct query){.view = &WAITS_VIEW};
-        pin_keys(&finding->rows, result, row, &REASON);
-        return;
+    struct result *result;
+    const struct row *row = result_listed_row(evidence->waits_table, wait->index, &result);
+    finding->rows = (struct query){.view = &WAITS_VIEW};
+    pin_keys(&finding->rows, result, row, &REASON);
+}
+
+bool evidence_has_named(struct evidence *evidence, enum finding_kind kind, struct thread_id thread)
+{
+    for (; evidence->findings_listed < evidence->found.count; evidence->findings_listed++) {
+        const struct finding *finding = &evidence->found.items[evidence->findings_listed];
+        for_each (id, &finding->threads) {
+            const struct named_key key = {*id, finding->kind};
+            hashmap_intern(&evidence->named, &key);
+        }
     }
+    const struct named_key key = {thread, kind};
+    return hashmap_find(&evidence->named, &key);
 }

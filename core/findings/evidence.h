@@ -30,6 +30,11 @@ struct wait_rows {
     VECTOR(const struct wait_row *);
 };
 
+struct named_key {
+    struct thread_id thread;
+    uint32_t kind;
+};
+
 struct evidence {
     struct query_input input;
     const struct summary *summary;
@@ -42,6 +47,8 @@ struct evidence {
     struct table *waits_table, *cpu_profile;
     VECTOR(struct wait_row) waits; // the most time first
     struct findings found;
+    HASHMAP(struct { struct named_key key; }) named; // the threads of the first `findings_listed`
+    size_t findings_listed;
 };
 
 #define DECLARE_RULE(kind, name, find) void find(struct evidence *evidence);
@@ -95,9 +102,11 @@ struct finding *finding_add(struct evidence *evidence, enum finding_kind kind, d
 // Makes it lead to the threads that wait on the same object.
 void finding_show_wait(struct finding *finding, const struct evidence *evidence,
                        const struct wait_row *wait);
-// Makes it lead to all waits for that reason.
+// Makes it lead to all waits for the same reason.
 void finding_show_reason(struct finding *finding, const struct evidence *evidence,
-                         enum wait_reason reason);
+                         const struct wait_row *wait);
+// Whether a finding of that kind is about the thread. The last finding must have all its threads.
+bool evidence_has_named(struct evidence *evidence, enum finding_kind kind, struct thread_id thread);
 
 // words.c
 

@@ -54,8 +54,10 @@ void find_full_pipes(struct evidence *evidence)
             continue;
         const struct process_pair for_writer = {writer->key.awaited, writer->key.pid},
                                   for_child = {writer->key.awaited, 0};
-        const struct stuck_process *reader =
-            hashmap_find(&stuck, &for_writer) ?: hashmap_find(&stuck, &for_child);
+        const struct stuck_process *reader = hashmap_find(&stuck, &for_writer);
+        // Otherwise it waits for a child of its own, as xargs does, and will read after that.
+        if (!reader && writer->wait->details->flags & WAIT_PEER_IS_PARENT)
+            reader = hashmap_find(&stuck, &for_child);
         // Two that write to each other are one finding.
         if (reader && (reader->wait->reason != WAIT_WRITE || writer < reader))
             report(evidence, writer->wait, reader->wait);

@@ -12,36 +12,25 @@ static bool is_on_lock(const struct wait_row *wait)
            !wait->details->is_idle;
 }
 
-static bool is_named(const struct evidence *evidence, enum finding_kind kind,
-                     const struct wait_row *wait)
-{
-    for_each (finding, &evidence->found)
-        for (size_t i = 0; finding->kind == kind && i < finding->threads.count; i++)
-            if (finding->threads.items[i].pid == wait->pid &&
-                finding->threads.items[i].tid == wait->tid)
-                return true;
-    return false;
-}
-
 // A program may make a lock of its own out of any call that waits.
 static bool is_own_lock(const struct wait_row *wait)
 {
     return wait->reason != WAIT_FUTEX && wait->reason != WAIT_FILE_LOCK;
 }
 
-// Begins the sentence. NULL if the group waits too little, or has one already: as a deadlock or,
-// with `may_be_named`, as a lock.
+// Begins the sentence. NULL if the group waits too little or is in a deadlock, or if the thread of
+// `unless_named`, which may be NULL, has a finding of this kind.
 static struct finding *add_if_contended(struct evidence *evidence, const struct wait_rows *group,
-                                        bool may_be_named)
+                                        const struct wait_row *unless_named)
 {
     for_each (wait, group)
         if ((*wait)->details->flags & WAIT_DEADLOCKED &&
-            is_named(evidence, FINDING_DEADLOCK, *wait))
+            evidence_has_named(evidence, FINDING_DEADLOCK, waiter_of(*wait)))
             return NULL;
     CLEANUP(waiters_free) struct waiters waiters = waiters_of(group);
     if (evidence_wait_share(evidence, waiters.time) < LEAST_IN_ALL ||
         evidence_wait_share(evidence, waiters.most) < LEAST_FOR_FIRST ||
-        (may_be_named && is_named(evidence, FINDING_LOCK, group->items[0])))
+        (unless_named && evidence_has_named(evidence, FINDING_LOCK, waiter_of(unless_named))))
         return NULL;
     struct finding *finding = finding_add(evidence, FINDING_LOCK, (double)waiters.time);
     say_waiters(finding, evidence, group);
@@ -59,7 +48,7 @@ static const struct wait_row *first_with_holder(const struct wait_rows *group)
 static void judge_lock(struct evidence *evidence, const struct wait_rows *group)
 {
     const struct wait_row *first = group->items[0], *with_holder = first_with_holder(group);
-    struct finding *finding = add_if_contended(evidence, group, is_own_lock(first));
+    struct finding *finding = add_if_contended(evidence, group, is_own_lock(first) ? first : NULL);
     if (!finding)
         return;
     if (is_own_lock(first) || (wait_may_be_parked(first) && group->count > 1))
@@ -74,23 +63,38 @@ static void judge_lock(struct evidence *evidence, const struct wait_rows *group)
     }
 }
 
-static bool is_mostly_one_lock(const struct wait_rows *group)
+// A row of the lock that has half of the group's time, or NULL.
+static const struct wait_row *find_main_lock(const struct wait_rows *group)
 {
-    const struct wait_row *first = group->items[0];
-    uint64_t same = 0, other = 0;
-    for_each (wait, group)
-        *((*wait)->object == first->object ? &same : &other) += (*wait)->time;
-    return same >= other || wait_may_be_parked(first);
+    HASHMAP(struct {
+        uintptr_t key;
+        uint64_t time;
+    }) locks = {0};
+    uint64_t time = 0;
+    for_each (wait, group) {
+        const uintptr_t object = (uintptr_t)(*wait)->object;
+        hashmap_put(&locks, &object)->time += (*wait)->time;
+        time += (*wait)->time;
+    }
+    const struct wait_row *found = NULL;
+    for_each (wait, group) {
+        const uintptr_t object = (uintptr_t)(*wait)->object;
+        if (!found && hashmap_put(&locks, &object)->time >= time / 2)
+            found = *wait;
+    }
+    hashmap_free(&locks);
+    return found;
 }
 
 // A lock for each account or bucket spreads the waiting, so that no one lock has much of it.
 static void judge_caller(struct evidence *evidence, const struct wait_rows *group)
 {
     const struct wait_row *first = group->items[0], *with_holder = first_with_holder(group);
-    struct finding *finding = add_if_contended(evidence, group, is_mostly_one_lock(group));
+    struct finding *finding = add_if_contended(
+        evidence, group, wait_may_be_parked(first) ? first : find_main_lock(group));
     if (!finding)
         return;
-    finding_show_reason(finding, evidence, first->reason);
+    finding_show_reason(finding, evidence, first);
     buffer_add_string(&finding->text, " for locks");
     say_function(&finding->text, first->details->caller);
     buffer_add_string(&finding->text,

@@ -5,8 +5,6 @@
 // Of the window.
 #define LEAST_WAITING 0.5
 #define LEAST_FOR_OUTSIDER 0.8
-// Of the wait. It takes a while to find the peer, and then to see that it is busy.
-#define LEAST_WITH_BUSY_PEER 0.3
 // Of the waker's samples. In a stripped program, the hottest that has a name may have next to none.
 #define LEAST_IN_FUNCTION 0.25
 
@@ -45,8 +43,7 @@ static bool is_watched(const struct evidence *evidence, int32_t id)
 // A full pipe shows that its reader is behind. An empty one may only have nothing to carry.
 static bool is_peer_behind(const struct wait_row *wait)
 {
-    return wait->reason == WAIT_WRITE ||
-           (double)wait->details->time_for_busy_peer >= LEAST_WITH_BUSY_PEER * (double)wait->time;
+    return wait->reason == WAIT_WRITE || waits_have_busy_peer(wait->details, wait->time);
 }
 
 // A process that is not watched holds the target up through a pipe to or from the target's busiest

@@ -13,6 +13,17 @@
 // add up to as much of the window.
 #define LEAST_HELD_BACK 0.1
 
+static void show_reason(struct finding *finding, const struct evidence *evidence,
+                        enum wait_reason reason)
+{
+    for_each (wait, &evidence->waits) {
+        if (wait->reason != reason)
+            continue;
+        finding_show_reason(finding, evidence, wait);
+        return;
+    }
+}
+
 void find_quota(struct evidence *evidence)
 {
     struct subject subject = {0};
@@ -38,7 +49,7 @@ void find_quota(struct evidence *evidence)
     if (process && process->info->quota_limit)
         buffer_format(&finding->text, " of %g CPU%s", process->info->quota_limit / 1000.0,
                       process->info->quota_limit > 1000 ? "s" : "");
-    finding_show_reason(finding, evidence, WAIT_QUOTA);
+    show_reason(finding, evidence, WAIT_QUOTA);
 }
 
 static uint64_t queued_time(const struct thread *thread)
@@ -58,6 +69,8 @@ static bool waits_whole_slices(const struct evidence *evidence, uint64_t queued)
     uint64_t waits = 0;
     for_each (wait, &evidence->waits)
         waits += is_starved(evidence_thread(evidence, wait->pid, wait->tid)) ? wait->ended : 0;
+    for_each (total, &evidence->threads->rows) // a new thread queues before it first runs
+        waits += is_starved(&total->thread) && total->thread.flags & THREAD_BORN;
     return queued / SHORTEST_SLICE >= waits;
 }
 
@@ -97,7 +110,7 @@ static void report_starvation(struct evidence *evidence, double least_share)
     else
         buffer_format(&finding->text, " for a CPU: %.1f runnable, %.1f running", runnable,
                       evidence_share(evidence, running));
-    finding_show_reason(finding, evidence, WAIT_QUEUED);
+    show_reason(finding, evidence, WAIT_QUEUED);
 }
 
 void find_starvation(struct evidence *evidence)

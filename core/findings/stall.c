@@ -25,10 +25,10 @@ static uint64_t long_ones_ended(const struct wait_row *wait)
     return count;
 }
 
-// Without its addresses, a socket may be one on which a server waits for its client.
-static bool socket_is_undescribed(const char *object)
+// A server's wait for its client is known to be idle only from the socket's addresses.
+static bool may_be_servers_socket(const char *object)
 {
-    return object && starts_with(object, "socket:") && !strchr(object, ' ');
+    return !object || (starts_with(object, "socket:") && !strchr(object, ' '));
 }
 
 // A long wait for a condition, a request or a child is only a lull.
@@ -43,7 +43,7 @@ static bool may_be_stall(const struct evidence *evidence, const struct wait_row 
     case WAIT_FUTEX:
         return wait->details->flags & WAIT_ON_LOCK;
     case WAIT_READ: // until it ends, the other side may simply have finished
-        return long_ones_ended(wait) && !socket_is_undescribed(wait->object);
+        return long_ones_ended(wait) && !may_be_servers_socket(wait->object);
     case WAIT_SLEEP:
     case WAIT_DISK:
     case WAIT_WRITE:

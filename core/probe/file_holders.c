@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-enum { SCAN_TIME_SHARE = 500, MOST_CANDIDATES = 256, MOST_PEERS = 4096 };
+enum { SCAN_TIME_SHARE = 500, MOST_CANDIDATES = 256, MOST_PEERS = 4096, MOST_GENERATIONS = 3 };
 #define SCAN_BURST (5 * NS_PER_SECOND)
 #define SCAN_STEP (10 * NS_PER_MS)
 #define PEER_LIFE NS_PER_SECOND
@@ -236,6 +236,15 @@ static void note_hidden_peer(struct probes *probes, const struct other_end *end)
                        "descriptors needs CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
 }
 
+static bool descends_from(const struct probes *probes, int32_t pid, int32_t ancestor)
+{
+    struct task_stat stat = {.parent_pid = pid};
+    for (int i = 0; i < MOST_GENERATIONS && stat.parent_pid != ancestor; i++)
+        if (!procfs_read_stat(probes->kernel, stat.parent_pid, stat.parent_pid, &stat))
+            return false;
+    return stat.parent_pid == ancestor;
+}
+
 static struct known_peer *look_up_peer(struct probes *probes, struct thread_id waiter,
                                        const struct probed_wait *wait)
 {
@@ -258,6 +267,8 @@ static struct known_peer *look_up_peer(struct probes *probes, struct thread_id w
     if (!is_final && (is_final = scan_anew(probes)))
         known->peer = choose_peer(probes, waiter.pid, &end);
     known->good_until = !is_final ? now : now + (known->peer.tid ? PEER_LIFE : NO_PEER_LIFE);
+    known->is_parent = known->peer.tid && wait->reason == WAIT_WRITE &&
+                       descends_from(probes, waiter.pid, known->peer.tid);
     if (is_final && has_end && !known->peer.tid)
         note_hidden_peer(probes, &end);
     free(end.link);
@@ -292,7 +303,8 @@ void file_holders_find_peer(struct probes *probes, struct thread_id waiter,
 {
     struct known_peer *known = look_up_peer(probes, waiter, wait);
     wait->peer = known->peer;
-    wait->flags &= ~(uint32_t)WAIT_PEER_IS_BUSY;
+    wait->flags &= ~(uint32_t)(WAIT_PEER_IS_BUSY | WAIT_PEER_IS_PARENT);
+    wait->flags |= known->is_parent ? WAIT_PEER_IS_PARENT : 0U;
     if (!known->peer.tid || wait->reason == WAIT_WRITE || starts_with(wait->text, "socket:") ||
         tasks_find_process(probes->collector, known->peer.tid))
         return;

@@ -30,7 +30,7 @@ struct known_peer {
     uint64_t first_asked, good_until;
     uint64_t runnable, measured_at; // the peer's time on or waiting for a CPU, up to then
     int32_t measured_pid;
-    bool is_busy;
+    bool is_busy, is_parent;
 };
 
 // The thread that has some tid in its own PID namespace.

@@ -52,3 +52,5 @@ extern const struct view_field LENGTHS_FIELD;
 void judge_idleness(struct result *result);
 // Whether a poll watches one pipe or unix socket and nothing else, and so is as good as a read.
 bool polls_one_pipe(enum wait_reason reason, const char *object);
+// Whether a process that is not watched kept the other end busy, in waits that took `time`.
+bool waits_have_busy_peer(const struct row_waits *waits, uint64_t time);

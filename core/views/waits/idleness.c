@@ -6,6 +6,8 @@
 
 #define BUSY_SHARE 0.8 // of the window, on a CPU or waiting for one
 #define LONG_SLEEP (50 * NS_PER_MS)
+// Of the wait. It takes a while to find the peer, and then to see that it is busy.
+#define LEAST_WITH_BUSY_PEER 0.3
 
 struct busy_id {
     int32_t key;
@@ -71,6 +73,11 @@ bool polls_one_pipe(enum wait_reason reason, const char *object)
            (starts_with(object, "pipe:") || strstr(object, "] unix"));
 }
 
+bool waits_have_busy_peer(const struct row_waits *waits, uint64_t time)
+{
+    return (double)waits->time_for_busy_peer > LEAST_WITH_BUSY_PEER * (double)time;
+}
+
 // A socket with no other end is one that listens.
 static bool waits_for_connection(enum wait_reason reason, const char *object)
 {
@@ -87,7 +94,7 @@ static bool is_starved(const struct others *others, const struct row *row,
          !polls_one_pipe(reason, row->sample.waiting->object)))
         return false;
     if (waits->waker)
-        return waits->busy_waker_pid || waits->time_for_busy_peer;
+        return waits->busy_waker_pid || waits_have_busy_peer(waits, row->sample.amount.period);
     return reason == WAIT_FUTEX && !(waits->flags & WAIT_HAS_TIMEOUT) &&
            hashmap_find(&others->with_busy_thread, &row->sample.thread->pid);
 }

@@ -126,6 +126,15 @@ ROOT_AND_USER_TEST(a_parent_that_waits_for_a_child_whose_pipe_is_full_is_named)
     assert_healthy(watch_workload("pipe healthy", 0.6));
 }
 
+TEST(a_reader_that_waits_for_some_other_child_is_only_behind)
+{
+    need_perf();
+    const json_t *total =
+        pmutop_total("--view waits -- sh -c 'yes 2 | timeout 1.5 xargs -n 1 sleep; true'");
+    ck_assert_str_eq(string_at(row_with(total, "comm", "yes"), "reason"), "write");
+    assert_healthy(total);
+}
+
 ROOT_AND_USER_TEST(an_event_loop_that_sleeps_is_stalled)
 {
     assert_finding(watch_workload("loop", 1), "stall",

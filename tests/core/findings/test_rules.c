@@ -141,13 +141,35 @@ TEST(one_address_in_several_processes_is_one_lock_only_if_its_holder_shows_that)
     ck_assert_str_eq(findings_with_lock_in_each_process(false), "");
 }
 
+TEST(waiters_in_the_holders_process_count_with_those_in_others)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    for (int32_t pid = 110; pid <= 120; pid += 10)
+        sketch_add(interval, .event = OFF_CPU, .pid = pid, .tid = pid, .comm = "tenant",
+                   .reason = WAIT_FUTEX, .address = HEAP_ADDRESS, .flags = WAIT_ON_LOCK,
+                   .holder = 111, .holder_pid = 110, .period = 250 * NS_PER_MS);
+    assert_contains(findings_in(interval), "lock: 2 tenant threads wait 25%");
+}
+
+TEST(the_lock_with_most_of_a_callers_waiting_need_not_have_its_longest_waiter)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    for (int i = 0; i <= 10; i++)
+        sketch_add(interval, .event = OFF_CPU, .tid = 101 + i, .comm = "payer", .stack = "main;pay",
+                   .reason = WAIT_FUTEX, .address = i ? LOCK_ADDRESS : HEAP_ADDRESS, .holder = 200,
+                   .flags = WAIT_ON_LOCK, .period = (i ? 300 : 350) * NS_PER_MS);
+    ck_assert_str_eq(findings_in(interval),
+                     "lock: 10 payer threads wait 30% of the time for cache_lock, held by t200");
+}
+
 static const char *findings_with_stuck_writer(enum wait_reason readers_reason, int32_t its_peer,
                                               uint64_t writes_ended)
 {
     struct interval *interval = sketch_interval(0, 1);
     sketch_add(interval, .event = OFF_CPU, .pid = 101, .tid = 101, .comm = "t101",
-               .reason = WAIT_WRITE, .file = "pipe:[1]", .waker = 102, .flags = WAIT_WAKER_IS_PEER,
-               .samples = writes_ended, .is_unfinished = !writes_ended, .period = NS_PER_SECOND);
+               .reason = WAIT_WRITE, .file = "pipe:[1]", .waker = 102,
+               .flags = WAIT_WAKER_IS_PEER | WAIT_PEER_IS_PARENT, .samples = writes_ended,
+               .is_unfinished = !writes_ended, .period = NS_PER_SECOND);
     sketch_add(interval, .event = OFF_CPU, .pid = 102, .tid = 102, .comm = "t102",
                .reason = readers_reason, .file = its_peer ? "pipe:[2]" : NULL, .waker = its_peer,
                .flags = its_peer ? WAIT_WAKER_IS_PEER : 0, .is_unfinished = true,
@@ -224,6 +246,7 @@ TEST(a_long_read_is_no_stall_between_bursts_or_on_a_socket_that_may_be_a_servers
     assert_contains(findings_with_long_reads(to_database, 1), "stalled for 900 ms");
     ck_assert_str_eq(findings_with_long_reads(to_database, 4), "");
     ck_assert_str_eq(findings_with_long_reads("socket:[7]", 1), "");
+    ck_assert_str_eq(findings_with_long_reads(NULL, 1), "");
 }
 
 TEST(a_stall_comes_before_the_one_that_it_causes_at_the_other_end_of_a_pipe)
@@ -235,6 +258,7 @@ TEST(a_stall_comes_before_the_one_that_it_causes_at_the_other_end_of_a_pipe)
         sketch_add(interval, .event = OFF_CPU, .tid = 101 + is_reader, .comm = comm,
                    .reason = WAIT_FUTEX, .samples = 1000, .period = 4 * NS_PER_MS);
         sketch_add(interval, .event = OFF_CPU, .tid = 101 + is_reader, .comm = comm,
+                   .file = is_reader ? "pipe:[1]" : NULL,
                    .reason = is_reader ? WAIT_READ : WAIT_SLEEP, .samples = 1, .period = length,
                    .longest = length, .decade = 6);
     }
@@ -485,6 +509,17 @@ TEST(a_threads_queueing_is_held_against_its_own_life)
         findings_with_brief_workers(THREAD_BORN | THREAD_EXITED),
         "cpu-starved: 100 job threads wait 75% of the time for a CPU: 4.0 runnable, 1.0 running");
     ck_assert_str_eq(findings_with_brief_workers(0), "");
+}
+
+TEST(new_threads_that_each_queue_for_a_moment_are_not_starved)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    for (int tid = 101; tid <= 5100; tid++) {
+        struct thread *thread = sketch_thread(interval, .tid = tid);
+        thread->running = thread->queued = 200 * NS_PER_US;
+        thread->flags |= THREAD_BORN | THREAD_EXITED;
+    }
+    ck_assert_str_eq(findings_in(interval), "");
 }
 
 TEST(handing_cpus_to_and_fro_is_not_starving_unless_there_is_a_crowd)
