@@ -35,14 +35,6 @@ static bool has_namesakes(const struct evidence *evidence, const struct stuck_th
     return false;
 }
 
-static void say_member(struct buffer *out, const struct evidence *evidence,
-                       const struct wait_row *wait, bool with_id)
-{
-    say_thread(out, evidence, wait->pid, wait->tid);
-    if (with_id)
-        buffer_format(out, " (%d)", wait->tid);
-}
-
 static void report_cycle(struct evidence *evidence, const struct stuck_threads *stuck,
                          const struct stuck_thread *first)
 {
@@ -54,7 +46,7 @@ static void report_cycle(struct evidence *evidence, const struct stuck_threads *
     struct buffer *text = &finding->text;
     buffer_add_string(text, "Deadlock: ");
     const bool with_ids = has_namesakes(evidence, stuck, first);
-    say_member(text, evidence, first->wait, with_ids);
+    say_thread_and_id(text, evidence, waiter_of(first->wait), with_ids);
     const struct stuck_thread *thread = first;
     do {
         const struct wait_row *wait = thread->wait;
@@ -69,7 +61,7 @@ static void report_cycle(struct evidence *evidence, const struct stuck_threads *
         if (thread->wait == wait)
             buffer_add_string(text, "itself");
         else
-            say_member(text, evidence, thread->wait, with_ids);
+            say_thread_and_id(text, evidence, waiter_of(thread->wait), with_ids);
     } while (thread != first);
     if (finding->threads.count > MOST_NAMED)
         buffer_format(text, ", and so on round %zu threads", finding->threads.count);

@@ -32,6 +32,17 @@ static void find_busy_threads(struct evidence *evidence)
     }
 }
 
+// Those that a thread of one process holds while one of another waits.
+static void find_shared_locks(struct evidence *evidence)
+{
+    for_each (wait, &evidence->waits) {
+        const struct lock_holder *holder = &wait->details->holder;
+        const uintptr_t object = (uintptr_t)wait->object;
+        if (object && holder->tid && holder->pid != wait->pid)
+            hashmap_intern(&evidence->shared_locks, &object);
+    }
+}
+
 void evidence_gather(struct evidence *evidence, const struct query_input *input)
 {
     evidence->input = *input;
@@ -59,6 +70,7 @@ void evidence_gather(struct evidence *evidence, const struct query_input *input)
     vector_sort(&evidence->waits, compare_times);
     evidence->threads = &result->threads;
     find_busy_threads(evidence);
+    find_shared_locks(evidence);
 }
 
 void evidence_free(struct evidence *evidence)
@@ -68,6 +80,7 @@ void evidence_free(struct evidence *evidence)
     hashmap_free(&evidence->processes);
     vector_free(&evidence->waits);
     vector_free(&evidence->saturated);
+    hashmap_free(&evidence->shared_locks);
     hashmap_free(&evidence->named);
 }
 
@@ -96,28 +109,11 @@ struct wait_group {
     struct wait_rows rows;
 };
 
-struct shared_locks {
-    HASHMAP(struct { uintptr_t key; }); // the address of its interned name
-};
-
-// Those that a thread of one process holds while one of another waits.
-static struct shared_locks find_shared_locks(const struct evidence *evidence)
-{
-    struct shared_locks shared = {0};
-    for_each (wait, &evidence->waits) {
-        const struct lock_holder *holder = &wait->details->holder;
-        const uintptr_t object = (uintptr_t)wait->object;
-        if (object && holder->tid && holder->pid != wait->pid)
-            hashmap_intern(&shared, &object);
-    }
-    return shared;
-}
-
 // A file is the same in every process. An address is not, unless its memory is shared.
-static bool spans_processes(const struct shared_locks *shared, const struct wait_row *wait)
+static bool spans_processes(const struct evidence *evidence, const struct wait_row *wait)
 {
     const uintptr_t object = (uintptr_t)wait->object;
-    return object && (wait->reason != WAIT_FUTEX || hashmap_find(shared, &object));
+    return object && (wait->reason != WAIT_FUTEX || hashmap_find(&evidence->shared_locks, &object));
 }
 
 void evidence_each_group(struct evidence *evidence, enum wait_grouping grouping,
@@ -125,11 +121,10 @@ void evidence_each_group(struct evidence *evidence, enum wait_grouping grouping,
                          void (*take)(struct evidence *evidence, const struct wait_rows *group))
 {
     HASHMAP(struct wait_group) groups = {0};
-    struct shared_locks shared = find_shared_locks(evidence);
     for_each (wait, &evidence->waits) {
         if (!passes(wait) || (grouping == BY_CALLER && !wait->details->caller))
             continue;
-        struct group_key key = {.pid = spans_processes(&shared, wait) ? 0 : wait->pid,
+        struct group_key key = {.pid = spans_processes(evidence, wait) ? 0 : wait->pid,
                                 .reason = wait->reason};
         if (grouping == BY_CALLER || wait_may_be_parked(wait))
             key.caller = wait->details->caller->function;
@@ -143,7 +138,6 @@ void evidence_each_group(struct evidence *evidence, enum wait_grouping grouping,
         vector_free(&group->rows);
     }
     hashmap_free(&groups);
-    hashmap_free(&shared);
 }
 
 struct waiters waiters_of(const struct wait_rows *group)

@@ -45,7 +45,8 @@ struct evidence {
     VECTOR(const struct thread *) saturated; // they hardly block, so have no time to spare
     struct latest_processes processes;
     struct table *waits_table, *cpu_profile;
-    VECTOR(struct wait_row) waits; // the most time first
+    VECTOR(struct wait_row) waits;                   // the most time first
+    HASHMAP(struct { uintptr_t key; }) shared_locks; // by the address of each one's interned name
     struct findings found;
     HASHMAP(struct { struct named_key key; }) named; // the threads of the first `findings_listed`
     size_t findings_listed;
@@ -118,18 +119,15 @@ struct subject {
 
 // Adds the thread to the finding too.
 void subject_add(struct subject *subject, struct finding *finding, const struct thread *thread);
-// The same, for rows among which a thread can come again. `added` has the subject's threads.
-struct thread_set {
-    HASHMAP(struct { struct thread_id key; });
-};
-void subject_add_once(struct subject *subject, struct finding *finding, const struct thread *thread,
-                      struct thread_set *added);
 // Starts the sentence, as in "clerk waits" or "2 clerk threads wait". `verb` is the plural.
 void say_subject(struct finding *finding, const struct subject *subject, const char *verb);
 // Starts one about a group of waits, as in "2 clerk threads wait 94% of the time".
 void say_waiters(struct finding *finding, const struct evidence *evidence,
                  const struct wait_rows *group);
 void say_thread(struct buffer *out, const struct evidence *evidence, int32_t pid, int32_t tid);
+// The same, and with `with_id` its tid in brackets.
+void say_thread_and_id(struct buffer *out, const struct evidence *evidence, struct thread_id id,
+                       bool with_id);
 // Whether the waiter has that name too, as all threads do in a program that names none.
 bool is_namesake(const struct evidence *evidence, const struct wait_row *wait, const char *comm);
 // A file goes by its base name. The rows have its path.

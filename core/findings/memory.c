@@ -145,16 +145,17 @@ static void report_line(struct evidence *evidence, const struct table *lines, si
     struct finding *finding = finding_add(evidence, FINDING_FALSE_SHARING, (double)hitm);
     finding->rows = inside;
     struct subject subject = {0};
-    struct thread_set added = {0};
+    HASHMAP(struct { struct thread_id key; }) seen = {0};
     struct result *result;
     const struct row *row;
     for (size_t i = 0; (row = result_listed_row(sharers, i, &result)); i++) {
         const struct thread_key *key = row->sample.thread;
         const struct thread *thread = evidence_thread(evidence, key->pid, key->tid);
-        if (thread)
-            subject_add_once(&subject, finding, thread, &added);
+        const struct thread_id id = {key->pid, key->tid};
+        if (thread && hashmap_intern(&seen, &id) == subject.count)
+            subject_add(&subject, finding, thread);
     }
-    hashmap_free(&added);
+    hashmap_free(&seen);
     table_free(sharers);
     say_subject(finding, &subject, "contend");
     const struct value data = cell_named(lines, line, "symbol_daddr");

@@ -77,9 +77,8 @@ static void judge_queue(struct evidence *evidence, const struct wait_rows *group
         return;
     }
     buffer_add_string(&finding->text, " for ");
-    say_thread(&finding->text, evidence, waker->key.pid, waker->key.tid);
-    if (is_namesake(evidence, wait, waker->key.comm))
-        buffer_format(&finding->text, " (%d)", waker->key.tid);
+    say_thread_and_id(&finding->text, evidence, (struct thread_id){waker->key.pid, waker->key.tid},
+                      is_namesake(evidence, wait, waker->key.comm));
     buffer_add_string(&finding->text, ", which is busy");
     const struct hottest_code hottest =
         hottest_in(cpu_profile(evidence), waker->key.pid, waker->key.tid);

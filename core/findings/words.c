@@ -28,14 +28,6 @@ void subject_add(struct subject *subject, struct finding *finding, const struct 
     subject->stem[same < SHORTEST_STEM ? 0 : same] = '\0';
 }
 
-void subject_add_once(struct subject *subject, struct finding *finding, const struct thread *thread,
-                      struct thread_set *added)
-{
-    const struct thread_id id = {thread->key.pid, thread->key.tid};
-    if (hashmap_intern(added, &id) == subject->count)
-        subject_add(subject, finding, thread);
-}
-
 void say_subject(struct finding *finding, const struct subject *subject, const char *verb)
 {
     if (subject->count == 1) {
@@ -78,6 +70,14 @@ void say_thread(struct buffer *out, const struct evidence *evidence, int32_t pid
         buffer_add_string(out, thread->key.comm);
     else
         buffer_format(out, "thread %d", tid);
+}
+
+void say_thread_and_id(struct buffer *out, const struct evidence *evidence, struct thread_id id,
+                       bool with_id)
+{
+    say_thread(out, evidence, id.pid, id.tid);
+    if (with_id)
+        buffer_format(out, " (%d)", id.tid);
 }
 
 void say_share(struct finding *finding, double share)

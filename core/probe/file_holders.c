@@ -1,6 +1,7 @@
 #include "core/probe/file_holders.h"
 
 #include "core/collect/tasks.h"
+#include "core/probe/objects.h"
 #include "pmu/files/sockets.h"
 #include "pmu/files/task_memory.h"
 #include "pmu/proc/usage.h"
@@ -163,8 +164,7 @@ bool file_holders_may_have_peer(const struct probed_wait *wait)
 {
     const bool moves_data =
         wait->reason == WAIT_READ || wait->reason == WAIT_WRITE || wait->reason == WAIT_POLL;
-    if (!moves_data || wait->fd < 0 || !wait->text || starts_with(wait->text, "/dev/pts/") ||
-        starts_with(wait->text, "/dev/tty"))
+    if (!moves_data || wait->fd < 0 || !wait->text || object_is_terminal(wait->text))
         return false;
     // A named pipe has a path.
     return !starts_with(wait->text, "anon_inode:") && !strstr(wait->text, "] tcp") &&

@@ -221,13 +221,18 @@ static bool is_storage_io(const struct probes *probes, struct thread_id thread,
     return seen->reason == WAIT_READ || (flags >= 0 && flags & (O_DIRECT | O_DSYNC));
 }
 
+bool object_is_terminal(const char *link)
+{
+    return starts_with(link, "/dev/pts/") || starts_with(link, "/dev/tty");
+}
+
 // A server's sockets, terminals, and the descriptors that stand for timers, signals and the like.
 static bool carries_events(const struct probes *probes, const char *link)
 {
     const uint64_t inode = socket_inode(link);
     const struct known_socket *known = hashmap_find(&probes->sockets, &inode);
     return link && ((known && known->is_servers) || starts_with(link, "anon_inode:") ||
-                    starts_with(link, "/dev/pts/") || starts_with(link, "/dev/tty"));
+                    object_is_terminal(link));
 }
 
 // A thread waits for it on one of several futexes, as for a condition.
