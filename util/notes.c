@@ -2,9 +2,14 @@
 
 void notes_add_note(struct notes *notes, struct note note)
 {
-    for (size_t i = 0; i < notes->count; i++)
-        if (notes->items[i].text == note.text)
+    for (struct note *kept = notes->items; kept < notes->items + notes->count; kept++) {
+        if (kept->text == note.text)
             return;
+        if (kept->kind == NOTE_OVER_BUDGET && note.kind == NOTE_OVER_BUDGET) {
+            *kept = note.permille > kept->permille ? note : *kept;
+            return;
+        }
+    }
     if (notes->count < NOTE_LIMIT)
         notes->items[notes->count++] = note;
     else

@@ -13,13 +13,17 @@ enum note_kind {
     NOTE_NO_PMU,           // it stands for every run on that machine, so others come before it
     NOTE_CANNOT_TRACE,     // so waits have no holders or callers
     NOTE_NO_BRANCH_STACKS, // why an event lacks those that were asked for
+    NOTE_OVER_BUDGET,      // a run may give many figures, so only the highest is kept
     NOTE_KIND_COUNT,
 };
 
 struct note {
     const char *text; // interned
     enum note_kind kind;
-    uint32_t event; // for the kinds that are about one: its place in the run's list
+    union {
+        uint32_t event;    // for the kinds that are about one: its place in the run's list
+        uint32_t permille; // for NOTE_OVER_BUDGET: the overhead
+    };
 };
 
 struct notes {

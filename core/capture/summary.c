@@ -168,7 +168,7 @@ static struct note migrate_note(const char *text, const struct summary *summary)
         const char *words = is_off ? " starts off: " : " is unavailable: ";
         if (!strncmp(text, info->name, strlen(info->name)) && !strncmp(rest, words, strlen(words)))
             return (struct note){text, is_off ? NOTE_EVENT_STARTS_OFF : NOTE_EVENT_UNAVAILABLE,
-                                 event};
+                                 .event = event};
     }
     static const char no_pmu[] = "sampling cpu-clock in place of cycles: ";
     const bool is_of_pmu = !strncmp(text, no_pmu, strlen(no_pmu));
@@ -181,7 +181,8 @@ static struct note decode_note(struct decoder *decoder, const struct summary *su
     if (decoder->version < 2)
         return migrate_note(note.text, summary);
     note.kind = (enum note_kind)decode_at_most(decoder, NOTE_KIND_COUNT - 1);
-    note.event = (uint32_t)decode_at_most(decoder, EVENT_LIMIT - 1);
+    note.event = (uint32_t)decode_at_most(decoder, note.kind == NOTE_OVER_BUDGET ? UINT32_MAX
+                                                                                 : EVENT_LIMIT - 1);
     return note;
 }
 

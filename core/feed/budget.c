@@ -149,7 +149,7 @@ void budget_restart(struct budget *budget, uint64_t now, uint64_t time)
     start_review(budget, now, true);
     budget->retry_at = 0;
     budget->is_changing = false;
-    budget->excess_note = NULL;
+    budget->excess_note.text = NULL;
     forget_recent(budget);
 }
 
@@ -184,7 +184,7 @@ static void explain_method(const struct budget *budget, struct notes *notes)
             buffer_text(&text));
 }
 
-static const char *describe_excess(const struct budget *budget, double pct, double rate)
+static struct note describe_excess(const struct budget *budget, double pct, double rate)
 {
     const char *cause =
         budget->retry_at ? "the way of measuring could not be changed"
@@ -196,13 +196,14 @@ static const char *describe_excess(const struct budget *budget, double pct, doub
             ? "that is the least it can cost without root or CAP_PERFMON"
             : "that is the least it can cost here";
     const int decimals = pct - budget->pct < 1;
-    return intern_format(
+    const char *text = intern_format(
         "at times, watching adds about %.*f%% to the target's CPU time, %.*f over the "
         "--overhead of %g%%: %s",
         decimals, pct, decimals, pct - budget->pct, budget->pct, cause);
+    return (struct note){text, NOTE_OVER_BUDGET, .permille = (uint32_t)(10 * pct)};
 }
 
-// The figure in the note changes only when it is far off, so that a run has few such notes.
+// The figure in the note changes only when it is far off, so that it does not flicker.
 static void reconsider_excess(struct budget *budget)
 {
     const struct overhead *sum = &budget->recent;
@@ -211,12 +212,11 @@ static void reconsider_excess(struct budget *budget)
     const double rate = switch_rate(switches, budget->recent_time);
     const bool matters =
         sum->total >= budget->recent_time / NEARLY_IDLE || rate >= HIGH_SWITCH_RATE;
-    if (!matters || pct < budget->pct + 0.05) {
-        budget->excess_note = NULL;
-    } else if (!budget->excess_note || fabs(pct - budget->noted_pct) > budget->noted_pct / 3) {
+    const double noted_pct = budget->excess_note.permille / 10.0;
+    if (!matters || pct < budget->pct + 0.05)
+        budget->excess_note.text = NULL;
+    else if (!budget->excess_note.text || fabs(pct - noted_pct) > noted_pct / 3)
         budget->excess_note = describe_excess(budget, pct, rate);
-        budget->noted_pct = pct;
-    }
     forget_recent(budget);
 }
 
@@ -229,6 +229,6 @@ void budget_explain(struct budget *budget, struct summary *summary)
     budget->recent_time += summary->end - summary->start;
     if (budget->recent_time >= REVIEW_PERIOD && !budget->is_changing)
         reconsider_excess(budget);
-    if (budget->excess_note)
-        notes_add_text(&summary->notes, budget->excess_note);
+    if (budget->excess_note.text)
+        notes_add_note(&summary->notes, budget->excess_note);
 }

@@ -21,8 +21,7 @@ struct budget {
     uint64_t hold;
 
     // The note that says the budget is exceeded, and the overhead since that was last checked.
-    const char *excess_note;
-    double noted_pct;
+    struct note excess_note; // without a text while it is not
     struct overhead recent;
     uint64_t recent_time, switches_before;
 };

@@ -73,8 +73,8 @@ static void start_optional_off(struct session *session, size_t threads)
                                      "the hard limit (ulimit -Hn) is %zu",
                                      wanted, threads, session->descriptor_limit);
         const char *text = intern_format("%s starts off: %s", info->name, info->reason);
-        notes_add_note(&session->facts.notes,
-                       (struct note){text, NOTE_EVENT_STARTS_OFF, group_leader(group)->event});
+        notes_add_note(&session->facts.notes, (struct note){text, NOTE_EVENT_STARTS_OFF,
+                                                            .event = group_leader(group)->event});
     }
 }
 

@@ -61,7 +61,7 @@ static bool report_unavailable(struct session *session, struct error *error)
         if (info->state == EVENT_UNAVAILABLE) {
             const char *text = intern_format("%s is unavailable: %s", info->name, info->reason);
             notes_add_note(&session->facts.notes,
-                           (struct note){text, NOTE_EVENT_UNAVAILABLE, (uint32_t)i});
+                           (struct note){text, NOTE_EVENT_UNAVAILABLE, .event = (uint32_t)i});
             failed = failed ? failed : info;
         }
     }

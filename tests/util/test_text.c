@@ -50,6 +50,20 @@ TEST(notes_are_kept_once_and_say_when_they_overflow)
     assert_contains(notes.items[NOTE_LIMIT - 1].text, "left out");
 }
 
+TEST(only_the_highest_overhead_is_kept_among_notes)
+{
+    struct notes notes = {0};
+    for (uint32_t i = 0; i < 2 * NOTE_LIMIT; i++) {
+        const uint32_t permille = i * 37 % 100;
+        notes_add_note(&notes, (struct note){intern_format("adds %u", permille), NOTE_OVER_BUDGET,
+                                             .permille = permille});
+    }
+    notes_add_text(&notes, "a later fallback");
+    ck_assert_uint_eq(notes.count, 2);
+    ck_assert_str_eq(notes.items[0].text, "adds 99");
+    ck_assert_str_eq(notes.items[1].text, "a later fallback");
+}
+
 TEST(rounding_takes_halves_away_from_zero_and_keeps_the_unknown)
 {
     const double cases[][2] = {

@@ -193,6 +193,20 @@ ROOT_AND_USER_TEST(a_budget_below_the_floor_gets_a_note, NEEDS_FREE_CPU)
     stop(pid);
 }
 
+USER_TEST(a_capture_of_many_phases_has_one_note_of_the_excess, NEEDS_FREE_CPU)
+{
+    const pid_t pid = start_switcher("");
+    ck_assert_int_eq(shell("pmutop --overhead 0 -d 0.25 -p %d -o run.pmutop -- sh -c "
+                           "'sleep 1; kill -USR1 %d; sleep 1.5; kill -USR1 %d; sleep 1'",
+                           pid, pid, pid)
+                         .status,
+                     0);
+    const char *note = strstr(notes_of(pmutop_total("--input run.pmutop")), EXCESS);
+    ck_assert_ptr_nonnull(note);
+    ck_assert_ptr_null(strstr(note + 1, EXCESS));
+    stop(pid);
+}
+
 ROOT_AND_USER_TEST(counts_are_still_there_and_agree_with_the_threads_times, NEEDS_FREE_CPU)
 {
     const pid_t pid = start_switcher("work");
