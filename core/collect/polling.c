@@ -5,9 +5,11 @@
 
 #include <unistd.h>
 
-// Reads of schedstat a second. The time that records miss grows with a thread's switches, so busy
-// threads, which have switched BUSY_SWITCHES times since they were read, get the larger share.
-enum { READS_FOR_BUSY = 256, READS_FOR_OTHERS = 24, BUSY_SWITCHES = 32 };
+// Reads of schedstat a second.
+enum { READS_FOR_BUSY = 256, READS_FOR_OTHERS = 24 };
+// A thread takes its totals with it when it exits, so a busy one's must not wait for the interval's
+// end.
+#define BUSY_PAUSE (70 * NS_PER_MS)
 
 #define NEW_THREADS_DECAY 0.9 // at each poll
 
@@ -58,13 +60,20 @@ static bool correct_in_turns(struct polling *polling, uint32_t switches, double 
     return true;
 }
 
-void polling_correct_busy(struct polling *polling)
+bool polling_is_due_for_busy(const struct polling *polling)
 {
     const struct collector *collector = polling->collector;
+    return collector->has_busy && !collector->is_polled &&
+           collector->now >= polling->corrected_at + BUSY_PAUSE;
+}
+
+void polling_correct_busy(struct polling *polling)
+{
+    struct collector *collector = polling->collector;
     const uint64_t since = collector->now - MAX(polling->corrected_at, collector->origin);
     polling->corrected_at = collector->now;
-    correct_in_turns(polling, BUSY_SWITCHES, clock_seconds(since) * READS_FOR_BUSY,
-                     &polling->next_busy);
+    collector->has_busy = !correct_in_turns(
+        polling, BUSY_SWITCHES, clock_seconds(since) * READS_FOR_BUSY, &polling->next_busy);
 }
 
 void polling_split(struct polling *polling, struct task *task)

@@ -25,6 +25,7 @@ bool polling_is_possible(const struct kernel *kernel);
 bool polling_read(const struct polling *polling, struct task *task, struct task_schedstat *totals);
 // Corrects the threads that have switched most.
 void polling_correct_busy(struct polling *polling);
+bool polling_is_due_for_busy(const struct polling *polling);
 // Splits a thread's untracked time, up to the collector's time.
 void polling_split(struct polling *polling, struct task *task);
 // The same for all of them.

@@ -8,7 +8,8 @@
 // moment after the records.
 #define LONGEST_SWITCH (50 * NS_PER_US)
 
-enum { SWITCHES_FOR_AN_AVERAGE = 1000 };
+// Switches count for something in a row once they make one part in this many of its running time.
+enum { NOTICED_ONE_IN = 100 };
 
 static uint64_t excess(uint64_t a, uint64_t b)
 {
@@ -142,10 +143,14 @@ void schedstat_split(struct collector *collector, struct task *task,
 void schedstat_estimate_last_switches(struct collector *collector, struct task *task)
 {
     const struct activity_totals *totals = &collector->totals;
-    if (!task->switch_ins || totals->checked_switches < SWITCHES_FOR_AN_AVERAGE ||
-        !collector->times_waits)
+    const bool has_average = totals->checked_switches >= BUSY_SWITCHES;
+    if (!collector->times_waits || task->switch_ins < (has_average ? 1 : BUSY_SWITCHES))
         return;
-    const uint64_t time = totals->switch_time / totals->checked_switches * task->switch_ins;
-    if (move_time(collector, task, time, task->credited.queued))
-        tasks_row(collector, task)->flags |= THREAD_ESTIMATED;
+    const uint64_t time =
+        task->switch_ins *
+        (has_average ? totals->switch_time / totals->checked_switches : LONGEST_SWITCH);
+    if (has_average)
+        move_time(collector, task, time, task->credited.queued);
+    struct thread *row = tasks_row(collector, task);
+    row->flags |= time > row->running / NOTICED_ONE_IN ? THREAD_ESTIMATED : 0U;
 }

@@ -11,6 +11,10 @@
 // The kernel adds to a running thread's CPU time once a tick.
 #define LONGEST_TICK (12 * NS_PER_MS)
 
+// The time that records miss grows with a task's switches. It is busy once it has made this many
+// since its totals were read.
+enum { BUSY_SWITCHES = 32 };
+
 // For a task with no untracked time.
 void schedstat_correct(struct collector *collector, struct task *task,
                        const struct task_schedstat *totals);
@@ -18,5 +22,5 @@ void schedstat_correct(struct collector *collector, struct task *task,
 void schedstat_split(struct collector *collector, struct task *task,
                      const struct task_schedstat *totals, const struct task_switches *switches);
 // A task that has exited has no totals left to read, so its last switches are taken to be as long
-// as other tasks' were.
+// as those that were checked. Its row is marked where they count for something.
 void schedstat_estimate_last_switches(struct collector *collector, struct task *task);

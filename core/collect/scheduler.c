@@ -141,7 +141,7 @@ static void count_switch(struct collector *collector, struct task *task,
 {
     const bool out = record->context_switch.out;
     if (!out) {
-        task->switch_ins++;
+        collector->has_busy |= ++task->switch_ins == BUSY_SWITCHES;
         task->credited.slices++;
         collector->totals.switches++;
         collector->totals.recorded_switches++;

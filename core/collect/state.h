@@ -95,6 +95,7 @@ struct probed_wait {
     int32_t claimed_by;           // the tid that the lock has held since that time
     uint64_t claimed_since;
     struct named_thread peer;
+    bool is_peer_unnamed; // as on a pipe between two threads
 
     struct probed_wait *earlier; // the latest of each other length
 };
@@ -274,6 +275,7 @@ struct collector {
     bool is_polled;     // no switch records come for now, so every task is untracked
     bool saw_loss;      // for the feed to clear
     bool has_untracked; // some task may have untracked time in the open interval
+    bool has_busy;      // some task has made BUSY_SWITCHES since its schedstat was read
     uint64_t stacks_sampled_since; // while it is polled: when off-cpu was last turned on
     struct activity_totals totals;
     struct copy_needs copy_needs;

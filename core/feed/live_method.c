@@ -126,6 +126,10 @@ uint64_t live_follow_budget(struct live_feed *live)
     live_fit_stack_copy(live);
     if ((has_part_time(live) || live->collector->is_polled) && clock_now() >= live->polls.due)
         take_step(live);
+    if (polling_is_due_for_busy(&live->scan.polling)) {
+        live_catch_up(live);
+        polling_correct_busy(&live->scan.polling);
+    }
     const bool is_polled = live->collector->is_polled;
     // Polled threads' activity is known only as of the last poll.
     if (budget_is_due(&live->budget, is_polled ? live->scan.polling.polled_at : clock_now()))

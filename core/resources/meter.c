@@ -231,7 +231,8 @@ bool meter_begin(struct meter *meter, bool is_launch)
     read_slice(meter);
     if (meter->unread)
         return false;
-    meter->began_at = clock_read(CLOCK_BOOTTIME);
+    // A command is forked some time before this, and is new all the same.
+    meter->began_at = is_launch ? 0 : clock_read(CLOCK_BOOTTIME);
     meter->began_at -= meter->began_at % (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
     meter->pending = (struct resources){.rss = is_launch ? 0 : meter->pending.rss};
     meter->read_at = clock_now();

@@ -80,6 +80,12 @@ int main(int argc, char **argv)
     alarm(60);
     if (strcmp(argv[1], "children") == 0) {
         spend_in_children();
+    } else if (strcmp(argv[1], "burn") == 0) {
+        burn(0.2);
+    } else if (strcmp(argv[1], "naps") == 0) {
+        for (int i = 0; i < 500; i++)
+            usleep(1200);
+        fprintf(stderr, "cpu=%f\n", seconds_on(CLOCK_THREAD_CPUTIME_ID));
     } else if (strcmp(argv[1], "titles") == 0 || strcmp(argv[1], "stuck") == 0) {
         take_titles(argc, argv);
     } else {

@@ -151,6 +151,17 @@ USER_TEST(time_in_system_calls_and_in_brief_threads_counts)
     ck_assert_double_gt(sum_of(table, "cpu_pct") / 100 * seconds_of(table), 1000 * 100e-6);
 }
 
+ROOT_AND_USER_TEST(a_thread_that_exits_in_its_first_interval_has_the_time_of_its_switches,
+                   NEEDS_FREE_CPU)
+{
+    need_perf();
+    const struct outcome run = shell("pmutop --format json --total -d 60 -- spender naps");
+    const json_t *table = json_array_get(parse_lines(run.out), 0);
+    assert_contains(run.err, "cpu=");
+    const double own_clock = strtod(strstr(run.err, "cpu=") + strlen("cpu="), NULL);
+    assert_within_pct(sum_of(table, "cpu_pct") / 100 * seconds_of(table), own_clock, 25);
+}
+
 TEST(time_that_no_sample_can_see_gets_a_note)
 {
     need_perf();

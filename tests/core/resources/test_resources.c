@@ -41,6 +41,17 @@ ROOT_AND_USER_TEST(children_are_counted_once_whether_or_not_they_were_seen)
     assert_within_pct(cpu / 100 * length_of(total), printed(run.err, "cpu="), 15);
 }
 
+// Its start is known to a tick, which may or may not be the one in which watching begins.
+TEST(a_commands_first_moments_count)
+{
+    need_perf();
+    for (int i = 0; i < 8; i++) {
+        const json_t *total = pmutop_total("-- spender burn");
+        const double cpu = resource(total, "user_pct") + resource(total, "system_pct");
+        ck_assert_double_ge(cpu / 100 * length_of(total), 0.2 - 0.03);
+    }
+}
+
 TEST(rss_and_its_growth_sum_the_processes_and_survive_a_capture)
 {
     need_perf();
