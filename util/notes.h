@@ -10,10 +10,11 @@ enum note_kind {
     NOTE_GENERAL,
     NOTE_EVENT_STARTS_OFF,
     NOTE_EVENT_UNAVAILABLE,
-    NOTE_NO_PMU,           // it stands for every run on that machine, so others come before it
-    NOTE_CANNOT_TRACE,     // so waits have no holders or callers
-    NOTE_NO_BRANCH_STACKS, // why an event lacks those that were asked for
-    NOTE_OVER_BUDGET,      // a run may give many figures, so only the highest is kept
+    NOTE_NO_PMU,             // it stands for every run on that machine, so others come before it
+    NOTE_CANNOT_TRACE,       // so waits have no holders or callers
+    NOTE_NO_BRANCH_STACKS,   // why an event lacks those that were asked for
+    NOTE_OVER_BUDGET,        // a run may give many figures, so only the highest is kept
+    NOTE_NO_RIGHT_TO_WAKERS, // and a thread is woken by one that is unknown
     NOTE_KIND_COUNT,
 };
 

@@ -7,9 +7,9 @@
 
 // The holder or the other end that a probe found is not put down to waits much later than that.
 #define PARTNER_LIFE (2 * NS_PER_SECOND)
-// About the most that a thread queues for a free CPU, and behind a few other threads.
+// About the most that a thread queues for a free CPU, and behind one other thread.
 #define WAKE_UP (20 * NS_PER_US)
-#define SLICES (10 * NS_PER_MS)
+#define SLICE (4 * NS_PER_MS)
 
 static uint32_t add_wait(struct collector *collector, struct wait_key wait)
 {
@@ -56,12 +56,57 @@ static struct wait_key as_sampled(struct wait_key wait)
     return wait;
 }
 
+// The threads of one name that began or ended in the interval. Where there is one for each request,
+// few live to be probed, and those stand for the rest.
+struct brief_threads {
+    struct brief_name {
+        char comm[COMM_SIZE];
+    } key;
+    size_t count, next;
+    uint32_t last_task; // that was counted
+    VECTOR(const struct pending_wait *) seen;
+};
+
+enum { MANY_BRIEF_THREADS = 20, MOST_BRIEF_PROBES = 64 };
+
+struct brief_names {
+    HASHMAP(struct brief_threads);
+};
+
+static struct brief_threads *namesakes_of(const struct collector *collector,
+                                          struct brief_names *names,
+                                          const struct pending_wait *wait)
+{
+    const struct thread *thread = &collector->open->threads.items[wait->key.thread];
+    if (!(thread->flags & (THREAD_BORN | THREAD_EXITED)))
+        return NULL;
+    struct brief_name key;
+    memcpy(key.comm, thread->key.comm, COMM_SIZE);
+    return hashmap_put(names, &key);
+}
+
+static struct brief_names list_brief_threads(const struct collector *collector)
+{
+    struct brief_names names = {0};
+    for_each (wait, &collector->pending_waits) {
+        struct brief_threads *namesakes = namesakes_of(collector, &names, wait);
+        if (!namesakes)
+            continue;
+        namesakes->count += namesakes->last_task != wait->key.task;
+        namesakes->last_task = wait->key.task;
+        if (wait->probes && namesakes->seen.count < MOST_BRIEF_PROBES)
+            vector_push(&namesakes->seen, wait);
+    }
+    return names;
+}
+
 // One thread's pending waits.
 struct thread_waits {
     struct pending_wait *items;
     size_t count;
     VECTOR(struct pending_wait *) seen; // those that were probed, which are few
     struct task *task;                  // NULL where it has gone
+    struct brief_names *brief;          // of all threads
 };
 
 static unsigned distance(const struct pending_wait *seen, const struct pending_wait *unseen)
@@ -116,6 +161,44 @@ static void add_as_seen_earlier(struct collector *collector, struct task *task,
     add_entry(collector, &unseen, as_sampled(probed_waits_key(collector, task->process, &earlier)));
 }
 
+// The most like waits take turns. NULL where there is none.
+static const struct pending_wait *find_namesakes_wait(struct brief_threads *namesakes,
+                                                      const struct pending_wait *unseen)
+{
+    if (!namesakes || namesakes->count < MANY_BRIEF_THREADS || unseen->key.stack != NO_INDEX ||
+        unseen->key.length == LENGTH_UNTIMED)
+        return NULL;
+    const struct pending_wait *best = NULL;
+    unsigned least = UNLIKE;
+    const size_t first = namesakes->next++, count = namesakes->seen.count;
+    for (size_t i = 0; i < count; i++) {
+        const struct pending_wait *seen = namesakes->seen.items[(first + i) % count];
+        best = distance(seen, unseen) < least ? seen : best;
+        least = MIN(least, distance(seen, unseen));
+    }
+    return best;
+}
+
+// Each request has a socket and a partner of its own, so only the reason, the caller and a lock of
+// the same process carry over.
+static void add_as_namesakes(struct collector *collector, const struct pending_wait *like,
+                             struct pending_wait unseen)
+{
+    const struct thread *threads = collector->open->threads.items;
+    const struct wait_key seen = collector->open->waits.items[like->key.wait].key;
+    struct wait_key wait = plain_wait(seen.reason);
+    wait.flags = seen.flags & (WAIT_ON_LOCK | WAIT_FOR_EVENT | WAIT_HAS_TIMEOUT);
+    wait.stack = seen.stack;
+    if (seen.flags & WAIT_ON_LOCK &&
+        threads[like->key.thread].key.pid == threads[unseen.key.thread].key.pid) {
+        wait.address = seen.address;
+        wait.owner = seen.owner;
+        wait.text = seen.text;
+    }
+    unseen.key.stack = like->key.stack;
+    add_entry(collector, &unseen, as_sampled(wait));
+}
+
 // Divides waits that no probe saw among the most similar ones that were seen, by their probes.
 static void share_out(struct collector *collector, const struct thread_waits *waits,
                       struct pending_wait unseen)
@@ -162,7 +245,13 @@ static void share_out(struct collector *collector, const struct thread_waits *wa
             parts -= seen->probes;
         }
     }
-    if (unseen.time || unseen.ended > long_ones)
+    if (!unseen.time && unseen.ended <= long_ones)
+        return;
+    const struct pending_wait *others =
+        like ? NULL : find_namesakes_wait(namesakes_of(collector, waits->brief, &unseen), &unseen);
+    if (others)
+        add_as_namesakes(collector, others, unseen);
+    else
         add_as_seen_earlier(collector, waits->task, like, unseen);
 }
 
@@ -170,12 +259,12 @@ static void share_out(struct collector *collector, const struct thread_waits *wa
 enum division { EQUALLY, AMONG_LONGER, BY_LENGTH };
 
 // A wait that queued behind another thread is long for that reason, so a short one has not. Beyond
-// a few slices, length says no more.
+// a slice, length says no more.
 static uint64_t weight_of(const struct pending_wait *wait, enum division division)
 {
     if (division != AMONG_LONGER)
         return division == EQUALLY ? wait->ended : wait->time;
-    const uint64_t length = wait->ended ? MIN(wait->time / wait->ended, SLICES) / NS_PER_US : 0;
+    const uint64_t length = wait->ended ? MIN(wait->time / wait->ended, SLICE) / NS_PER_US : 0;
     return wait->ended * length * length;
 }
 
@@ -248,7 +337,8 @@ void waits_finish_interval(struct collector *collector)
     vector_sort(&collector->pending_waits, compare_pending);
     struct pending_wait *all = collector->pending_waits.items;
     const size_t count = waits_event(collector) == SIZE_MAX ? 0 : collector->pending_waits.count;
-    struct thread_waits waits = {0};
+    struct brief_names names = list_brief_threads(collector);
+    struct thread_waits waits = {.brief = &names};
     for (size_t first = 0; first < count; first += waits.count) {
         waits.items = &all[first];
         waits.count = 1;
@@ -257,6 +347,9 @@ void waits_finish_interval(struct collector *collector)
             waits.count++;
         finish_thread(collector, &waits);
     }
+    for_each (namesakes, &names)
+        vector_free(&namesakes->seen);
+    hashmap_free(&names);
     vector_free(&waits.seen);
     hashmap_clear(&collector->pending_waits);
     for_each (entry, &collector->tasks)

@@ -7,19 +7,45 @@
 // fast disk, a sync runs about as long as it waits.
 #define MUCH_OF_THE_TIME 0.25
 #define SOME_OF_THE_TIME 0.02
-#define OFTEN 10 // waits a second
+#define OFTEN 10            // waits a second
+#define LEAST_FOR_FILE 0.75 // of a thread's waiting, for the one file that is named
 
-static void judge_process(struct evidence *evidence, const struct wait_rows *group)
+// A thread that syncs a new file for each request has a light row for each file.
+struct disk_waiter {
+    struct thread_id key;
+    int32_t group; // its process, or BRIEF
+    struct wait_row sum;
+    uint64_t heaviest; // the time of the row that the sum began with
+};
+
+// Threads and processes that each live for one request are judged together, as if they were one.
+enum { BRIEF = 0 };
+#define LONGEST_BRIEF_LIFE 0.1 // of the window
+
+static bool is_held_up(const struct evidence *evidence, const struct disk_waiter *waiters,
+                       size_t count)
+{
+    uint64_t time = 0, ended = 0, running = 0, unqueued = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct thread *thread =
+            evidence_thread(evidence, waiters[i].key.pid, waiters[i].key.tid);
+        time += waiters[i].sum.time;
+        ended += waiters[i].sum.ended;
+        running += thread ? thread->running : evidence->length;
+        unqueued += thread ? thread->running + thread->blocked : 0;
+    }
+    if (count > 1) // they may overlap, or leave gaps
+        unqueued = MAX(unqueued, evidence->length);
+    return (evidence_wait_share(evidence, time) >= MUCH_OF_THE_TIME &&
+            (double)time >= MUCH_OF_THE_TIME * (double)unqueued) ||
+           (time > running / 2 && (double)time >= SOME_OF_THE_TIME * (double)unqueued &&
+            (double)ended >= OFTEN * clock_seconds(evidence->length));
+}
+
+static void report(struct evidence *evidence, const struct wait_rows *group, bool has_one_file)
 {
     const struct wait_row *first = group->items[0];
-    const struct thread *thread = evidence_thread(evidence, first->pid, first->tid);
     const double share = evidence_wait_share(evidence, first->time);
-    const bool is_much_of_its_work =
-        thread && first->time > thread->running / 2 &&
-        (double)first->time >= SOME_OF_THE_TIME * (double)(thread->running + thread->blocked) &&
-        (double)first->ended >= OFTEN * clock_seconds(evidence->length);
-    if (share < MUCH_OF_THE_TIME && !is_much_of_its_work)
-        return;
     struct finding *finding = finding_add(evidence, FINDING_DISK, share);
     say_waiters(finding, evidence, group);
     say_cause(&finding->text, first->reason, NULL);
@@ -31,7 +57,7 @@ static void judge_process(struct evidence *evidence, const struct wait_rows *gro
         say_function(&finding->text, call);
     }
     say_function(&finding->text, caller);
-    if (first->object)
+    if (first->object && has_one_file)
         buffer_format(&finding->text, ", on " NAME, short_object(first->object));
     uint64_t ended = 0;
     for_each (wait, group)
@@ -41,17 +67,29 @@ static void judge_process(struct evidence *evidence, const struct wait_rows *gro
                       (double)ended / clock_seconds(evidence->length));
 }
 
-// A thread that syncs a new file for each request has a light row for each file.
-struct disk_waiter {
-    struct thread_id key;
-    struct wait_row sum;
-};
+static void judge_group(struct evidence *evidence, const struct disk_waiter *waiters, size_t count)
+{
+    const bool are_brief = waiters->group == BRIEF;
+    if (!is_held_up(evidence, waiters, are_brief ? count : 1))
+        return;
+    struct wait_rows group = {0};
+    for (size_t i = 0; i < count; i++)
+        vector_push(&group, &waiters[i].sum);
+    report(evidence, &group,
+           !are_brief && (double)waiters->heaviest >= LEAST_FOR_FILE * (double)waiters->sum.time);
+    vector_free(&group);
+}
 
 static int compare_waiters(const void *left, const void *right)
 {
-    const struct wait_row *a = &((const struct disk_waiter *)left)->sum;
-    const struct wait_row *b = &((const struct disk_waiter *)right)->sum;
-    return COMPARE(a->pid, b->pid) ?: COMPARE(b->time, a->time) ?: COMPARE(a->tid, b->tid);
+    const struct disk_waiter *a = left, *b = right;
+    return COMPARE(a->group, b->group) ?: COMPARE(b->sum.time, a->sum.time) ?: COMPARE(a->key.tid, b->key.tid);
+}
+
+static bool is_brief(const struct evidence *evidence, struct thread_id id)
+{
+    const uint64_t life = life_within(evidence_thread(evidence, id.pid, id.tid), evidence->length);
+    return evidence_share(evidence, life) <= LONGEST_BRIEF_LIFE;
 }
 
 void find_disk_waits(struct evidence *evidence)
@@ -62,23 +100,21 @@ void find_disk_waits(struct evidence *evidence)
             (wait->reason != WAIT_DISK && wait->reason != WAIT_PAGE_FAULT))
             continue;
         const struct thread_id id = waiter_of(wait);
-        struct wait_row *sum = &hashmap_put(&waiters, &id)->sum;
-        if (!sum->details) {
-            *sum = *wait;
+        struct disk_waiter *waiter = hashmap_put(&waiters, &id);
+        if (!waiter->sum.details) {
+            *waiter = (struct disk_waiter){id, is_brief(evidence, id) ? BRIEF : id.pid, *wait,
+                                           wait->time};
             continue;
         }
-        sum->time += wait->time;
-        sum->ended += wait->ended;
+        waiter->sum.time += wait->time;
+        waiter->sum.ended += wait->ended;
     }
     vector_sort(&waiters, compare_waiters);
-    struct wait_rows group = {0};
-    for_each (waiter, &waiters) {
-        vector_push(&group, &waiter->sum);
-        if (waiter + 1 < waiters.items + waiters.count && waiter[1].sum.pid == waiter->sum.pid)
+    for (size_t first = 0, end = 1; first < waiters.count; end++) {
+        if (end < waiters.count && waiters.items[end].group == waiters.items[first].group)
             continue;
-        judge_process(evidence, &group);
-        group.count = 0;
+        judge_group(evidence, &waiters.items[first], end - first);
+        first = end;
     }
-    vector_free(&group);
     hashmap_free(&waiters);
 }

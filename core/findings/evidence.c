@@ -91,6 +91,13 @@ const struct thread *evidence_thread(const struct evidence *evidence, int32_t pi
     return total ? &total->thread : NULL;
 }
 
+uint64_t life_within(const struct thread *thread, uint64_t length)
+{
+    return thread && thread->flags & (THREAD_BORN | THREAD_EXITED)
+               ? MIN(thread->running + thread->queued + thread->blocked + thread->unknown, length)
+               : length;
+}
+
 bool wait_may_be_parked(const struct wait_row *wait)
 {
     const struct row_waits *details = wait->details;
@@ -140,15 +147,16 @@ void evidence_each_group(struct evidence *evidence, enum wait_grouping grouping,
     hashmap_free(&groups);
 }
 
-struct waiters waiters_of(const struct wait_rows *group)
+struct waiters waiters_of(const struct evidence *evidence, const struct wait_rows *group)
 {
     struct waiters waiters = {0};
     for_each (wait, group) {
         const struct thread_id id = waiter_of(*wait);
         struct waiter *waiter = hashmap_put(&waiters, &id);
         waiter->time += (*wait)->time;
+        waiter->life = MAX(waiter->time, life_within(evidence_thread(evidence, id.pid, id.tid),
+                                                     summary_time_of_waits(evidence->summary)));
         waiters.time += (*wait)->time;
-        waiters.most = MAX(waiters.most, waiter->time);
     }
     return waiters;
 }

@@ -10,6 +10,7 @@
 #define SHORTEST_WINDOW_FOR_SHARES (450 * NS_PER_MS)
 // In a format: a name from the target, which may be of any length.
 #define NAME "%.100s"
+enum { LONGEST_NAME = 100 };
 
 // A row of the Waits view: one thread's waits for one reason and object.
 struct wait_row {
@@ -67,6 +68,9 @@ void evidence_free(struct evidence *evidence);
 struct table *evidence_query(struct evidence *evidence, const struct query *query);
 // NULL for one that was not watched.
 const struct thread *evidence_thread(const struct evidence *evidence, int32_t pid, int32_t tid);
+// Its part of a window of that length. A worker that is started for one job waits little of the
+// whole, however much it is held up.
+uint64_t life_within(const struct thread *thread, uint64_t length);
 // A JVM, like some libraries, parks each waiter for a lock on addresses of its own. These tell
 // nothing of the lock, so such waits go by their caller.
 bool wait_may_be_parked(const struct wait_row *wait);
@@ -81,11 +85,17 @@ struct waiters {
     HASHMAP(struct waiter {
         struct thread_id key;
         uint64_t time;
+        uint64_t life;
     });
-    uint64_t time, most; // of all, and of the one that waits most
+    uint64_t time;
 };
 
-struct waiters waiters_of(const struct wait_rows *group);
+static inline double waiter_share(const struct waiter *waiter)
+{
+    return (double)waiter->time / (double)MAX(waiter->life, 1);
+}
+
+struct waiters waiters_of(const struct evidence *evidence, const struct wait_rows *group);
 void waiters_free(struct waiters *waiters);
 
 static inline double evidence_share(const struct evidence *evidence, uint64_t time)

@@ -3,7 +3,7 @@
 #include "util/text.h"
 
 #define LEAST_IN_ALL 0.4    // the waiters' time together, in windows
-#define LEAST_FOR_FIRST 0.1 // that of the one that waits most
+#define LEAST_HELD_BACK 0.1 // of a waiter's life; and of the window, for all who wait that much
 #define LEAST_BLOCKED 0.9   // for a process that says that it waits
 
 static bool is_on_lock(const struct wait_row *wait)
@@ -18,6 +18,14 @@ static bool is_own_lock(const struct wait_row *wait)
     return wait->reason != WAIT_FUTEX && wait->reason != WAIT_FILE_LOCK;
 }
 
+static uint64_t time_held_back(const struct waiters *waiters)
+{
+    uint64_t time = 0;
+    for_each (waiter, waiters)
+        time += waiter_share(waiter) >= LEAST_HELD_BACK ? waiter->time : 0;
+    return time;
+}
+
 // Begins the sentence. NULL if the group waits too little or is in a deadlock, or if the thread of
 // `unless_named`, which may be NULL, has a finding of this kind.
 static struct finding *add_if_contended(struct evidence *evidence, const struct wait_rows *group,
@@ -27,9 +35,9 @@ static struct finding *add_if_contended(struct evidence *evidence, const struct 
         if ((*wait)->details->flags & WAIT_DEADLOCKED &&
             evidence_has_named(evidence, FINDING_DEADLOCK, waiter_of(*wait)))
             return NULL;
-    CLEANUP(waiters_free) struct waiters waiters = waiters_of(group);
+    CLEANUP(waiters_free) struct waiters waiters = waiters_of(evidence, group);
     if (evidence_wait_share(evidence, waiters.time) < LEAST_IN_ALL ||
-        evidence_wait_share(evidence, waiters.most) < LEAST_FOR_FIRST ||
+        evidence_wait_share(evidence, time_held_back(&waiters)) < LEAST_HELD_BACK ||
         (unless_named && evidence_has_named(evidence, FINDING_LOCK, waiter_of(unless_named))))
         return NULL;
     struct finding *finding = finding_add(evidence, FINDING_LOCK, (double)waiters.time);

@@ -9,6 +9,7 @@
 #define OFTEN_QUEUED 0.4     // if they queue about as long as they run
 #define OFTEN_FOR_FIRST 0.25 // for the thread that waits most, below ALWAYS_QUEUED
 #define SHORTEST_SLICE NS_PER_MS
+#define SELDOM 10 // blocks a second
 // A thread is held back if it queues for this much of its life. The queueing of such threads must
 // add up to as much of the window.
 #define LEAST_HELD_BACK 0.1
@@ -74,17 +75,33 @@ static bool waits_whole_slices(const struct evidence *evidence, uint64_t queued)
     return queued / SHORTEST_SLICE >= waits;
 }
 
-// Its part of the window. A worker that is started for one job queues little of the whole.
-static uint64_t life_of(const struct evidence *evidence, const struct thread *thread)
+// A frequent timer on the same CPU cuts slices into pieces. But threads that never block are not
+// taking turns with one another.
+static bool compete_without_blocking(const struct evidence *evidence)
 {
-    return thread->flags & (THREAD_BORN | THREAD_EXITED)
-               ? thread->running + thread->queued + thread->blocked + thread->unknown
-               : evidence->length;
+    HASHMAP(struct {
+        struct thread_id key;
+        uint64_t blocks;
+    }) threads = {0};
+    for_each (wait, &evidence->waits) {
+        const struct thread_id id = waiter_of(wait);
+        if (wait->reason != WAIT_QUEUED && wait->reason != WAIT_QUOTA)
+            hashmap_put(&threads, &id)->blocks += wait->ended;
+    }
+    uint64_t queued = 0;
+    for_each (thread, &evidence->saturated) {
+        const struct thread_id id = {(*thread)->key.pid, (*thread)->key.tid};
+        const double blocks = (double)hashmap_put(&threads, &id)->blocks;
+        if (is_starved(*thread) && blocks < SELDOM * clock_seconds(evidence->length))
+            queued += queued_time(*thread);
+    }
+    hashmap_free(&threads);
+    return evidence_share(evidence, queued) >= ALWAYS_QUEUED;
 }
 
 static bool queues_for(const struct evidence *evidence, const struct thread *thread, double share)
 {
-    return (double)queued_time(thread) >= share * (double)life_of(evidence, thread);
+    return (double)queued_time(thread) >= share * (double)life_within(thread, evidence->length);
 }
 
 // It is about the threads that queue for at least that share of their lives.
@@ -100,7 +117,7 @@ static void report_starvation(struct evidence *evidence, double least_share)
         subject_add(&subject, finding, thread);
         queued += queued_time(thread);
         running += thread->running;
-        lives += life_of(evidence, thread);
+        lives += life_within(thread, evidence->length);
     }
     say_subject(finding, &subject, "wait");
     say_share(finding, (double)queued / (double)lives);
@@ -126,14 +143,15 @@ void find_starvation(struct evidence *evidence)
         if (!queues_for(evidence, thread, LEAST_HELD_BACK))
             continue;
         held_back += queued_time(thread);
-        their_lives += life_of(evidence, thread);
+        their_lives += life_within(thread, evidence->length);
     }
     const double share = evidence_share(evidence, queued);
     if (!evidence->has_shares || share < OFTEN_QUEUED ||
         evidence_share(evidence, held_back) < LEAST_HELD_BACK ||
         (share < ALWAYS_QUEUED &&
          (queued < running / 5 * 4 || evidence_share(evidence, most) < OFTEN_FOR_FIRST)) ||
-        (share < CROWDED && !waits_whole_slices(evidence, queued)))
+        (share < CROWDED && !waits_whole_slices(evidence, queued) &&
+         !compete_without_blocking(evidence)))
         return;
     report_starvation(evidence, (double)held_back / (double)their_lives / 10);
 }

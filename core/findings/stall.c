@@ -25,10 +25,23 @@ static uint64_t long_ones_ended(const struct wait_row *wait)
     return count;
 }
 
+// At most, and with one that still goes on.
+static double share_of_long_ones(const struct evidence *evidence, const struct wait_row *wait)
+{
+    return evidence_wait_share(evidence,
+                               MIN(MAX(long_ones_ended(wait), 1) * wait->longest, wait->time));
+}
+
 // A server's wait for its client is known to be idle only from the socket's addresses.
 static bool may_be_servers_socket(const char *object)
 {
     return !object || (starts_with(object, "socket:") && !strchr(object, ' '));
+}
+
+static bool is_asleep(const struct wait_row *wait)
+{
+    return wait->reason == WAIT_SLEEP ? !(wait->details->flags & WAIT_FOR_EVENT)
+                                      : wait->details->flags & WAIT_POLLS_NOTHING;
 }
 
 // A long wait for a condition, a request or a child is only a lull.
@@ -37,8 +50,7 @@ static bool may_be_stall(const struct evidence *evidence, const struct wait_row 
     if (wait->longest < SHORTEST_STALL || wait->details->flags & WAIT_DEADLOCKED)
         return false;
     if (wait->details->is_idle)
-        return wait->reason == WAIT_SLEEP && !(wait->details->flags & WAIT_FOR_EVENT) &&
-               evidence_wait_share(evidence, wait->time) < 0.5;
+        return is_asleep(wait) && share_of_long_ones(evidence, wait) < 0.5;
     switch (wait->reason) {
     case WAIT_FUTEX:
         return wait->details->flags & WAIT_ON_LOCK;
@@ -66,9 +78,8 @@ static bool stands_out(const struct thread_habits *habits)
 // time.
 static bool rests_between_batches(const struct evidence *evidence, const struct wait_row *wait)
 {
-    const uint64_t count = long_ones_ended(wait);
-    return (wait->reason == WAIT_SLEEP || wait->reason == WAIT_READ) && count > 1 &&
-           evidence_wait_share(evidence, MIN(count * wait->longest, wait->time)) >= 0.5;
+    return (wait->reason == WAIT_SLEEP || wait->reason == WAIT_READ) && long_ones_ended(wait) > 1 &&
+           share_of_long_ones(evidence, wait) >= 0.5;
 }
 
 // A loop that sleeps through the whole window shows only by its epoll instance, which no thread of
@@ -96,8 +107,9 @@ static void report(struct evidence *evidence, const struct thread_habits *habits
     buffer_add_string(text, " stalled for");
     say_duration(text, wait->longest);
     say_function(text, wait->details->longest_caller);
-    buffer_add_string(text, wait->reason == WAIT_SLEEP ? ", asleep" : ", waiting");
-    if (wait->reason != WAIT_SLEEP)
+    const bool sleeps = wait->reason == WAIT_SLEEP || is_asleep(wait);
+    buffer_add_string(text, sleeps ? ", asleep" : ", waiting");
+    if (!sleeps)
         say_cause(text, wait->reason, wait->object);
     say_holder(text, evidence, wait);
     if (is_for_peer)

@@ -6,7 +6,7 @@
 
 enum {
     SHORTEST_STEM = 3,
-    LIGHT_WAITER = 10, // one with this many times less waiting than the first is not counted
+    LIGHT_WAITER = 10, // one whose share is this many times below the first's is not counted
 };
 
 void subject_add(struct subject *subject, struct finding *finding, const struct thread *thread)
@@ -49,17 +49,19 @@ void say_waiters(struct finding *finding, const struct evidence *evidence,
                  const struct wait_rows *group)
 {
     struct subject subject = {0};
-    CLEANUP(waiters_free) struct waiters waiters = waiters_of(group);
-    uint64_t time = 0;
+    CLEANUP(waiters_free) struct waiters waiters = waiters_of(evidence, group);
+    const double least = waiter_share(waiters.items) / LIGHT_WAITER;
+    uint64_t time = 0, lives = 0;
     for_each (waiter, &waiters) {
         const struct thread *thread = evidence_thread(evidence, waiter->key.pid, waiter->key.tid);
-        if (!thread || waiter->time < waiters.most / LIGHT_WAITER)
+        if (!thread || waiter_share(waiter) < least)
             continue;
         subject_add(&subject, finding, thread);
         time += waiter->time;
+        lives += waiter->life;
     }
     say_subject(finding, &subject, "wait");
-    say_share(finding, evidence_wait_share(evidence, time / MAX(subject.count, 1)));
+    say_share(finding, (double)time / (double)MAX(lives, 1));
     finding_show_wait(finding, evidence, group->items[0]);
 }
 
@@ -123,7 +125,7 @@ void say_function(struct buffer *out, const struct code *code)
         return;
     const struct short_name shown = short_name_of(code->module, code->name);
     AUTO_FREE char *name = alloc_format("%.*s", shown.length, shown.start);
-    buffer_format(out, " in " NAME, name);
+    buffer_format(out, " in " NAME "%s", name, shown.length > LONGEST_NAME ? "..." : "");
 }
 
 // A name alone does not find a thread of another process, or tell it from its namesakes.

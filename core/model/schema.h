@@ -158,8 +158,9 @@ enum wait_flag {
     WAIT_WAKER_IS_PEER = 32, // the waker is the process at the other end of the pipe or socket
     WAIT_PEER_IS_BUSY =
         64, // that process has the pipe's other end, is not watched, and hardly blocks
-    WAIT_PEER_IS_PARENT = 128,            // it started the writer, perhaps through a shell
-    WAIT_LAST_FLAG = WAIT_PEER_IS_PARENT, // a capture may hold no higher one
+    WAIT_PEER_IS_PARENT = 128, // it started the writer, perhaps through a shell
+    WAIT_POLLS_NOTHING = 256,  // a poll with a timeout and no descriptor, which is a way to sleep
+    WAIT_LAST_FLAG = WAIT_POLLS_NOTHING, // a capture may hold no higher one
 };
 
 // Waits are counted by length: under 10 us, under 100 us and so on, up to 10 s and over.

@@ -269,7 +269,8 @@ static struct known_peer *look_up_peer(struct probes *probes, struct thread_id w
     known->good_until = !is_final ? now : now + (known->peer.tid ? PEER_LIFE : NO_PEER_LIFE);
     known->is_parent = known->peer.tid && wait->reason == WAIT_WRITE &&
                        descends_from(probes, waiter.pid, known->peer.tid);
-    if (is_final && has_end && !known->peer.tid)
+    known->is_unnamed = is_final && has_end && !known->peer.tid;
+    if (known->is_unnamed)
         note_hidden_peer(probes, &end);
     free(end.link);
     return known;
@@ -303,6 +304,7 @@ void file_holders_find_peer(struct probes *probes, struct thread_id waiter,
 {
     struct known_peer *known = look_up_peer(probes, waiter, wait);
     wait->peer = known->peer;
+    wait->is_peer_unnamed = known->is_unnamed;
     wait->flags &= ~(uint32_t)(WAIT_PEER_IS_BUSY | WAIT_PEER_IS_PARENT);
     wait->flags |= known->is_parent ? WAIT_PEER_IS_PARENT : 0U;
     if (!known->peer.tid || wait->reason == WAIT_WRITE || starts_with(wait->text, "socket:") ||

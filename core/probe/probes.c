@@ -172,14 +172,19 @@ static void find_partner(struct probes *probes, struct task *task, struct probed
 static void note_missing_waker(struct probes *probes, const struct task *task,
                                const struct probed_wait *seen)
 {
-    if (!task->probed.time || seen->reason != WAIT_FUTEX || seen->flags != WAIT_FOR_EVENT)
+    const bool is_futex = seen->reason == WAIT_FUTEX && seen->flags == WAIT_FOR_EVENT;
+    if (!task->probed.time || !(is_futex || seen->is_peer_unnamed))
         return;
+    const char *wait = is_futex ? "a futex wait" : "a wait on a pipe or socket";
     if (probes->wakeups.obstacle)
-        notes_add(probes->notes, "who ends a futex wait is unknown: %s", probes->wakeups.obstacle);
+        notes_add_kind(probes->notes,
+                       probes->wakeups.lacks_right ? NOTE_NO_RIGHT_TO_WAKERS : NOTE_GENERAL,
+                       "who ends %s is unknown: %s", wait, probes->wakeups.obstacle);
     else if (wakeups_are_paused(&probes->wakeups))
         notes_add(&probes->collector->open->summary.notes,
-                  "who ends a futex wait is unknown while the overhead budget keeps switch records "
-                  "off; --overhead off finds out");
+                  "who ends %s is unknown while the overhead budget keeps switch records "
+                  "off; --overhead off finds out",
+                  wait);
 }
 
 static void probe(struct probes *probes, struct task *task)

@@ -31,6 +31,7 @@ struct known_peer {
     uint64_t runnable, measured_at; // the peer's time on or waiting for a CPU, up to then
     int32_t measured_pid;
     bool is_busy, is_parent;
+    bool is_unnamed; // the search is over, and the other end is not one other process's
 };
 
 // The thread that has some tid in its own PID namespace.

@@ -149,6 +149,15 @@ static bool is_in_own_frame(const struct task_syscall *call)
     return call->arguments[0] - call->sp < INNERMOST_FRAMES;
 }
 
+// ppoll takes its timeout by a pointer, and poll as a number that is negative for none.
+static bool polls_nothing(enum wait_object object, const struct task_syscall *call)
+{
+    if (object == OBJECT_SELECT_SETS)
+        return !(uint32_t)call->arguments[0] && call->arguments[4];
+    return object == OBJECT_POLL_LIST && !(uint32_t)call->arguments[1] &&
+           (call->number == SYS_ppoll ? call->arguments[2] != 0 : (int32_t)call->arguments[2] > 0);
+}
+
 static struct wait_cause refine(struct wait_cause cause, const struct task_syscall *call)
 {
     const enum futex_use use = futex_use_of(call);
@@ -157,6 +166,8 @@ static struct wait_cause refine(struct wait_cause cause, const struct task_sysca
         cause.flags = WAIT_ON_LOCK;
     if (cause.reason == WAIT_FUTEX && call->arguments[call->number == CALL_FUTEX_WAIT ? 4 : 3])
         cause.flags |= WAIT_HAS_TIMEOUT;
+    if (polls_nothing(cause.object, call))
+        cause.flags |= WAIT_POLLS_NOTHING;
     if (call->number == SYS_fcntl && (command == F_SETLKW || command == F_OFD_SETLKW))
         cause = (struct wait_cause){WAIT_FILE_LOCK, OBJECT_DESCRIPTOR, WAIT_ON_LOCK};
     return cause;

@@ -191,7 +191,8 @@ static const char *find_tracepoint(struct wakeups *wakeups)
 {
     const struct kernel *kernel = wakeups->kernel;
     const struct access_rights rights = access_probe(kernel);
-    if (!rights.all_cpus || !rights.kernel_code)
+    wakeups->lacks_right = !rights.all_cpus || !rights.kernel_code;
+    if (wakeups->lacks_right)
         return "that needs root or CAP_PERFMON";
     if (namespace_hides_tasks(kernel) || namespace_shifts_clock(kernel))
         return "the kernel reports wake-ups by the host's PIDs and clock, and pmutop runs in a "

@@ -27,6 +27,7 @@ struct wakeups {
     struct collector *collector;
     uint32_t per_second; // the samples that may be taken; with 0 the events are closed
 
+    bool lacks_right;     // which is then the obstacle
     const char *obstacle; // why there can be none, or NULL
     const char *failure;  // why there are none until the events are tried again, or NULL
     uint64_t opened_at, renewed_at, drained_at;

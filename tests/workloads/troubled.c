@@ -12,6 +12,7 @@
 #include <sys/epoll.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/select.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -218,6 +219,22 @@ static void crowd(void)
         start_thread(healthy ? doze : spin, NULL);
 }
 
+static void *timer(void *unused)
+{
+    for (;;)
+        usleep(500);
+    return unused;
+}
+
+// The timer cuts the spinners' slices into pieces.
+static void crowd_with_timer(void)
+{
+    keep_to_one_cpu();
+    start_thread(timer, NULL);
+    start_thread(spin, NULL);
+    start_thread(spin, NULL);
+}
+
 static void *job(void *unused)
 {
     name_thread("job");
@@ -225,10 +242,12 @@ static void *job(void *unused)
     return unused;
 }
 
+static void *(*each_request)(void *) = job;
+
 static void *dispatcher(void *unused)
 {
     for (;;)
-        pthread_join(start_thread(job, NULL), NULL);
+        pthread_join(start_thread(each_request, NULL), NULL);
     return unused;
 }
 
@@ -240,14 +259,54 @@ static void churn(void)
         start_thread(dispatcher, NULL);
 }
 
+static void *book_entry(void *unused)
+{
+    name_thread("booker");
+    pthread_mutex_lock(&ledger_lock);
+    if (!healthy)
+        rebuild_index();
+    pthread_mutex_unlock(&ledger_lock);
+    if (healthy)
+        rebuild_index();
+    return unused;
+}
+
+// No one thread lives long enough to wait much.
+static void lock_for_each_request(void)
+{
+    each_request = book_entry;
+    start_thread(dispatcher, NULL);
+    start_thread(dispatcher, NULL);
+}
+
+KNOWN static void *ask_backend(void *unused)
+{
+    name_thread("asker");
+    usleep(3000);
+    KEEP_FRAME();
+    return unused;
+}
+
+// Few of its threads live to be probed.
+static void brief_waits(void)
+{
+    each_request = ask_backend;
+    start_thread(dispatcher, NULL);
+}
+
 static void hot(void)
 {
     start_thread(spin, NULL);
 }
 
+static bool sleeps_by_select;
+
 KNOWN static void flush_journal(void)
 {
-    usleep(250000);
+    if (sleeps_by_select)
+        select(0, NULL, NULL, NULL, &(struct timeval){.tv_usec = 250000});
+    else
+        usleep(250000);
     KEEP_FRAME();
 }
 
@@ -266,6 +325,12 @@ static void *ticker(void *unused)
 static void stall(void)
 {
     start_thread(ticker, NULL);
+}
+
+static void stall_in_select(void)
+{
+    sleeps_by_select = true;
+    stall();
 }
 
 KNOWN static void slow_command(void)
@@ -323,6 +388,14 @@ static void start_producer(void)
 static void starved(void)
 {
     start_producer();
+    start_thread(consumer, NULL);
+}
+
+static void starved_by_thread(void)
+{
+    if (pipe(channel) != 0)
+        abort();
+    start_thread(producer, NULL);
     start_thread(consumer, NULL);
 }
 
@@ -390,7 +463,7 @@ static void *client(void *unused)
     if (connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
         abort();
     for (int i = 1; write(fd, &byte, 1) == 1 && read(fd, &byte, 1) == 1; i++)
-        poll(NULL, 0, healthy && i % 500 == 0 ? 250 : 1);
+        poll(&(struct pollfd){fd, POLLIN, 0}, 1, healthy && i % 500 == 0 ? 250 : 1);
     return unused;
 }
 
@@ -415,6 +488,27 @@ static void acceptors(void)
     listen_on_loopback();
     for (int i = 0; i < 4; i++)
         start_thread(acceptor, NULL);
+}
+
+KNOWN static void *take_jobs(void *unused)
+{
+    name_thread("taker");
+    char item;
+    do
+        pthread_mutex_lock(&ledger_lock);
+    while (read(channel[0], &item, 1) == 1 && pthread_mutex_unlock(&ledger_lock) == 0);
+    return unused;
+}
+
+// The same with jobs from a pipe. The fault is a thread that wants the lock for something else.
+static void takers(void)
+{
+    if (pipe(channel) != 0)
+        abort();
+    for (int i = 0; i < 4; i++)
+        start_thread(take_jobs, NULL);
+    if (!healthy)
+        start_thread(clerk, NULL);
 }
 
 KNOWN static void *remember_request(size_t size)
@@ -565,7 +659,13 @@ int main(int argc, char **argv)
                   {"polled", starved_in_poll},
                   {"pipe", full_pipe},
                   {"answer", slow_answer},
-                  {"acceptors", acceptors}};
+                  {"acceptors", acceptors},
+                  {"takers", takers},
+                  {"timer", crowd_with_timer},
+                  {"requests", lock_for_each_request},
+                  {"brief", brief_waits},
+                  {"select", stall_in_select},
+                  {"neighbour", starved_by_thread}};
     healthy = argc > 2;
     alarm(60);
     for (size_t i = 0; argc > 1 && i < sizeof faults / sizeof *faults; i++) {

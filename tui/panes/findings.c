@@ -30,7 +30,7 @@ static void add_resources(struct status_line *labels, const struct resources *re
     AUTO_BUFFER struct buffer text = {0};
     for (enum resource_phrase phrase = first; phrase < PHRASE_COUNT; phrase++)
         if (resource_phrase(resources, phrase, &text))
-            status_line_add(labels, 1 + phrase, ACTION_FINDINGS, STYLE_MUTED, "%s", text.bytes);
+            status_line_add(labels, 2 + phrase, ACTION_FINDINGS, STYLE_MUTED, "%s", text.bytes);
 }
 
 static void draw_sentence(struct canvas_line *line, const struct finding *finding)
@@ -40,6 +40,18 @@ static void draw_sentence(struct canvas_line *line, const struct finding *findin
     AUTO_FREE char *shown =
         alloc_format("%.*s%s", (int)finding->filler_at, text, text + finding->filler_at + dropped);
     line_print_raw(line, style_of(finding), shown);
+}
+
+// A hot function or a large wait may be one half of a fault whose other half cannot be seen.
+static void add_lacking_right(struct status_line *labels, const struct findings_pane *pane)
+{
+    const struct findings *findings = pane->findings;
+    const bool is_hot = findings->count && findings->items[0].kind == FINDING_HOT_FUNCTION;
+    if (is_hot && notes_find(pane->notes, NOTE_CANNOT_TRACE, 0))
+        status_line_add(labels, 1, ACTION_FINDINGS, STYLE_WARNING, "locks need CAP_SYS_PTRACE");
+    else if ((is_hot || findings->remark.length) &&
+             notes_find(pane->notes, NOTE_NO_RIGHT_TO_WAKERS, 0))
+        status_line_add(labels, 1, ACTION_FINDINGS, STYLE_WARNING, "wakers need CAP_PERFMON");
 }
 
 static void draw_line(struct canvas_line line, const struct findings_pane *pane,
@@ -52,7 +64,7 @@ static void draw_line(struct canvas_line line, const struct findings_pane *pane,
         if (findings->count > 1)
             line_printf(&line, STYLE_MUTED, "1/%zu ", findings->count);
         draw_sentence(&line, findings->items);
-    } else if (pane->lacking) {
+    } else if (notes_find(pane->notes, NOTE_CANNOT_TRACE, 0)) {
         line_print(&line, STYLE_WARNING,
                    "no findings, but locks and callers are hidden without CAP_SYS_PTRACE");
     } else {
@@ -62,6 +74,7 @@ static void draw_line(struct canvas_line line, const struct findings_pane *pane,
     }
     canvas_add_click_area(line.canvas, line_span(&line, start), CLICK_ACTION, ACTION_FINDINGS);
     struct status_line labels = {.gap = 2};
+    add_lacking_right(&labels, pane);
     if (with_resources) // the header has the first
         add_resources(&labels, &pane->summary->resources, PHRASE_RSS + 1);
     status_line_fit(&labels, line_room(&line) - labels.gap);
@@ -178,8 +191,10 @@ void findings_page_draw(struct canvas *canvas, struct selection *selection,
         text_escape(&last, buffer_text(&findings->remark), false);
         buffer_add_string(&last, ".");
     }
-    if (pane->lacking)
-        buffer_format(&last, "%sSome may be hidden: %s", last.length ? " " : "", pane->lacking);
+    const char *lacking = notes_find(pane->notes, NOTE_CANNOT_TRACE, 0)
+                              ?: notes_find(pane->notes, NOTE_NO_RIGHT_TO_WAKERS, 0);
+    if (lacking)
+        buffer_format(&last, "%sSome may be hidden: %s", last.length ? " " : "", lacking);
     const int last_rows = last.length ? wrapped_height(canvas, width, last.bytes) : 0;
     const int list_rows = height_of(canvas, width, findings, 0, findings->count);
     const int resource_rows = pane->is_metered && canvas->height >= 20 ? 2 + PHRASE_COUNT : 0;

@@ -11,8 +11,8 @@ struct findings_pane {
     uint64_t length;               // of the window that they are of
     const struct summary *summary; // of the window on screen
     const struct history *history;
-    bool is_metered;     // the run has resources, though a short interval may lack them
-    const char *lacking; // a note on a right that hides some findings, or NULL
+    bool is_metered;           // the run has resources, though a short interval may lack them
+    const struct notes *notes; // some are of rights whose lack hides findings
 };
 
 // Takes its rows off the top of the area.

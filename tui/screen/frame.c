@@ -81,7 +81,7 @@ static struct findings_pane findings_pane_of(const struct screen *screen, const 
         .history = screen->timeline.history,
         .is_metered =
             !screen->status->replaying || resources_have(&summary->resources, RESOURCE_USER_TIME),
-        .lacking = notes_find(notes, NOTE_CANNOT_TRACE, 0),
+        .notes = notes,
     };
 }
 

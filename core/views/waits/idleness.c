@@ -1,5 +1,6 @@
 // Which waits are for work. The call alone does not tell: a consumer that a busy producer keeps
 // waiting makes the same one as a worker in an idle pool.
+#include "core/resolve/code_roles.h"
 #include "core/views/waits/fields.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -8,6 +9,21 @@
 #define LONG_SLEEP (50 * NS_PER_MS)
 // Of the wait. It takes a while to find the peer, and then to see that it is busy.
 #define LEAST_WITH_BUSY_PEER 0.3
+// Where threads take turns, one of them waits for work nearly all the while that another waits for
+// the lock, and never more than one.
+#define LEAST_DURING_TURNS 0.8
+#define MOST_DURING_TURNS 1.1 // of the window
+
+// One function's waits for work.
+struct work_waits {
+    struct place {
+        int32_t pid;
+        uint32_t function;
+    } key;
+    uint64_t time;
+    const char *object;
+    bool has_turns; // other threads wait there for a lock meanwhile
+};
 
 struct busy_id {
     int32_t key;
@@ -17,6 +33,7 @@ struct busy_id {
 struct others {
     HASHMAP(struct busy_id) busy, with_busy_thread; // by tid, and by pid
     HASHMAP(struct { struct thread_id key; }) holders;
+    HASHMAP(struct work_waits) work;
 };
 
 static bool can_have_had_name(const struct result *result, struct thread_id id, const char *comm)
@@ -85,6 +102,48 @@ static bool waits_for_connection(enum wait_reason reason, const char *object)
            !strstr(object, "->") && !strstr(object, " and more");
 }
 
+static bool may_be_for_work(const struct row *row, const struct row_waits *waits)
+{
+    const struct waiting *wait = row->sample.waiting;
+    if (wait->reason == WAIT_READ)
+        return wait->object && starts_with(wait->object, "pipe:");
+    return wait->reason == WAIT_FUTEX && !(waits->flags & (WAIT_ON_LOCK | WAIT_HAS_TIMEOUT)) &&
+           waits->time_for_events > row->sample.amount.period / 2;
+}
+
+// A runtime's function that starts threads may have the code of any of them inlined.
+static bool has_place(const struct row_waits *waits)
+{
+    return waits->caller && !code_is_runtime(waits->caller);
+}
+
+static struct work_waits *find_work(const struct others *others, const struct row *row,
+                                    const struct row_waits *waits)
+{
+    if (!others->work.count || !has_place(waits))
+        return NULL;
+    const struct place place = {row->sample.thread->pid, waits->caller->function};
+    return hashmap_find(&others->work, &place);
+}
+
+// A pool's threads may take a lock so that only one of them accepts, or waits for a job, at a time.
+// The lock is then taken in the function that waits for the job.
+static bool waits_for_its_turn(const struct result *result, const struct others *others,
+                               const struct row *row, const struct row_waits *waits)
+{
+    const struct lock_holder *holder = &waits->holder;
+    if (waits_for_connection(holder->reason, holder->object))
+        return true;
+    if ((waits->flags & (WAIT_ON_LOCK | WAIT_DEADLOCKED)) != WAIT_ON_LOCK)
+        return false;
+    struct work_waits *work = find_work(others, row, waits);
+    if (!work || (holder->tid && (!holder->object || holder->object != work->object)) ||
+        (double)work->time < LEAST_DURING_TURNS * (double)row->sample.amount.period ||
+        (double)work->time > MOST_DURING_TURNS * (double)result_length(result))
+        return false;
+    return work->has_turns = true;
+}
+
 static bool is_starved(const struct others *others, const struct row *row,
                        const struct row_waits *waits)
 {
@@ -105,17 +164,17 @@ static bool is_idle(const struct others *others, const struct row *row,
     const struct amount amount = row->sample.amount;
     const enum wait_reason reason = row->sample.waiting->reason;
     const struct thread_id id = {row->sample.thread->pid, row->sample.thread->tid};
-    // A pool's threads may take a lock so that only one of them accepts at a time.
-    if (waits_for_connection(waits->holder.reason, waits->holder.object))
-        return true;
     if (waits->flags & WAIT_ON_LOCK || hashmap_find(&others->holders, &id) ||
         is_starved(others, row, waits))
         return false;
     if (waits->time_for_events > amount.period / 2)
         return true;
     // One reader may be waiting for an answer. Several on one pipe or socket are a pool.
-    if (reason == WAIT_READ)
-        return row->sample.waiting->object && waits->waiters > 1 && !(row->flags & ROW_OTHER);
+    if (reason == WAIT_READ) {
+        const struct work_waits *work = find_work(others, row, waits);
+        return row->sample.waiting->object && !(row->flags & ROW_OTHER) &&
+               (waits->waiters > 1 || (work && work->has_turns));
+    }
     // A thread that only ticks sleeps in its own loop. A sleep deep in other work holds that up.
     if (reason == WAIT_SLEEP)
         return waits->time_outermost > amount.period / 2 &&
@@ -123,15 +182,29 @@ static bool is_idle(const struct others *others, const struct row *row,
     return reason == WAIT_CHILD && !amount.samples;
 }
 
+static void find_work_waits(struct result *result, struct others *others)
+{
+    for_each (row, &result->rows) {
+        const struct row_waits *waits = result_row_state(result, row, &WAIT_DETAILS);
+        if (!may_be_for_work(row, waits) || !has_place(waits))
+            continue;
+        const struct place place = {row->sample.thread->pid, waits->caller->function};
+        struct work_waits *work = hashmap_put(&others->work, &place);
+        work->time += row->sample.amount.period;
+        work->object = row->sample.waiting->object;
+    }
+}
+
 void judge_idleness(struct result *result)
 {
     struct others others = {0};
     find_busy_threads(result, &others);
+    find_work_waits(result, &others);
     for_each (row, &result->rows) {
-        const struct row_waits *waits = result_row_state(result, row, &WAIT_DETAILS);
+        struct row_waits *waits = result_row_state(result, row, &WAIT_DETAILS);
         const struct thread_id holder = {waits->holder.pid, waits->holder.tid};
-        if (waits->holder.reason != WAIT_UNKNOWN &&
-            !waits_for_connection(waits->holder.reason, waits->holder.object))
+        waits->is_idle = waits_for_its_turn(result, &others, row, waits);
+        if (waits->holder.reason != WAIT_UNKNOWN && !waits->is_idle)
             hashmap_intern(&others.holders, &holder);
     }
     for_each (row, &result->rows) {
@@ -139,9 +212,10 @@ void judge_idleness(struct result *result)
         waits->is_service = row->sample.waiting->reason == WAIT_FUTEX &&
                             waits->time_in_program < row->sample.amount.period / 2;
         waits->busy_waker_pid = waits->waker ? find_busy_waker(result, &others, waits) : 0;
-        waits->is_idle = is_idle(&others, row, waits);
+        waits->is_idle = waits->is_idle || is_idle(&others, row, waits);
     }
     hashmap_free(&others.busy);
     hashmap_free(&others.with_busy_thread);
     hashmap_free(&others.holders);
+    hashmap_free(&others.work);
 }

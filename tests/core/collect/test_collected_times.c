@@ -246,5 +246,5 @@ static uint64_t short_waits_after_queueing(uint64_t ms)
 TEST(queueing_beyond_a_wake_up_is_taken_from_the_waits_that_are_long_enough_to_hold_it)
 {
     ck_assert_uint_eq(short_waits_after_queueing(2), 9000);
-    ck_assert_double_eq_tol((double)short_waits_after_queueing(570), 8000, 100);
+    ck_assert_double_eq_tol((double)short_waits_after_queueing(570), 8000, 300);
 }

@@ -72,6 +72,29 @@ ROOT_AND_USER_TEST(a_pool_that_takes_a_lock_to_accept_is_idle)
     assert_healthy(total);
 }
 
+ROOT_AND_USER_TEST(a_pool_that_takes_a_lock_to_wait_for_a_job_is_idle)
+{
+    const json_t *total = watch_workload("takers healthy", 1);
+    ck_assert(json_is_true(json_object_get(row_with(total, "holder_comm", "taker"), "idle")));
+    ck_assert(json_is_true(json_object_get(row_with(total, "reason", "read"), "idle")));
+    assert_healthy(total);
+    assert_finding(watch_workload("takers", 1), "lock", "^clerk waits .* held by taker");
+}
+
+TEST(threads_that_each_live_for_one_request_can_wait_for_a_lock_too, NEEDS_FREE_CPU)
+{
+    assert_finding(watch_workload("requests", 1.5), "lock",
+                   "^[0-9]+ booker threads wait [0-9]+% of the time for ledger_lock, held by "
+                   "booker");
+    assert_healthy(watch_workload("requests healthy", 0.6));
+}
+
+ROOT_AND_USER_TEST(the_few_brief_threads_that_are_probed_stand_for_the_rest, NEEDS_FREE_CPU)
+{
+    const json_t *total = watch_workload("brief", 1);
+    ck_assert_double_gt(sum_where(total, "time_pct", "caller", "ask_backend"), 50);
+}
+
 ROOT_AND_USER_TEST(a_process_stuck_in_flock_names_the_other)
 {
     const pid_t first = start_ready("troubled flock healthy");
@@ -85,6 +108,11 @@ TEST(more_runnable_threads_than_cpus_are_starved)
     const json_t *total = watch_workload("crowd", 1);
     assert_finding(total, "cpu-starved",
                    "^4 spinner threads wait [0-9]+% of the time for a CPU: (3.9|4.0) runnable");
+}
+
+TEST(a_frequent_timer_on_the_same_cpu_does_not_hide_that, NEEDS_FREE_CPU)
+{
+    assert_finding(watch_workload("timer", 1), "cpu-starved", "for a CPU: 2.[0-9] runnable");
 }
 
 TEST(workers_that_each_live_for_one_job_can_be_starved_too, NEEDS_FREE_CPU)
@@ -103,6 +131,12 @@ TEST(threads_that_mostly_rest_are_not_starved, NEEDS_IDLE_MACHINE)
 ROOT_AND_USER_TEST(one_long_wait_among_many_is_a_stall, NEEDS_FREE_CPU)
 {
     assert_finding(watch_workload("stall", 2), "stall",
+                   "^ticker stalled for [2-4][0-9]{2} ms in flush_journal, asleep");
+}
+
+TEST(a_select_of_no_descriptor_is_a_sleep_and_so_can_be_a_stall, NEEDS_FREE_CPU)
+{
+    assert_finding(watch_workload("select", 2), "stall",
                    "^ticker stalled for [2-4][0-9]{2} ms in flush_journal, asleep");
 }
 

@@ -304,6 +304,63 @@ TEST(a_sync_for_each_request_is_named_though_it_runs_longer_than_it_waits)
     ck_assert_str_eq(findings_with_syncs("main;save;fsync", 200), "");
 }
 
+static const char *findings_with_two_files(uint64_t ms_for_other)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    for (int i = 0; i < 2; i++)
+        sketch_add(interval, .event = OFF_CPU, .reason = WAIT_DISK, .file = i ? "/other" : "/wal",
+                   .samples = 100, .period = (i ? ms_for_other : 300) * NS_PER_MS);
+    return findings_in(interval);
+}
+
+TEST(a_file_is_named_only_if_it_has_most_of_the_waiting)
+{
+    assert_contains(findings_with_two_files(50), "for the disk, on wal (200");
+    assert_contains(findings_with_two_files(250), "for the disk (200");
+}
+
+// A process for each of 200 requests, which waits 2 ms for the disk.
+static const char *findings_with_brief_processes(uint64_t ms_running)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    for (int pid = 101; pid <= 300; pid++) {
+        struct thread *thread = sketch_thread(interval, .pid = pid, .tid = pid, .comm = "cgi");
+        thread->running = ms_running * NS_PER_MS;
+        thread->blocked = 2 * NS_PER_MS;
+        thread->flags |= THREAD_BORN | THREAD_EXITED;
+        sketch_add(interval, .event = OFF_CPU, .pid = pid, .tid = pid, .comm = "cgi",
+                   .reason = WAIT_DISK, .samples = 1, .period = 2 * NS_PER_MS);
+    }
+    return findings_in(interval);
+}
+
+TEST(brief_processes_wait_for_the_disk_together)
+{
+    ck_assert_str_eq(
+        findings_with_brief_processes(2),
+        "disk: 200 cgi threads wait 50% of the time for the disk (200 waits a second)");
+    ck_assert_str_eq(findings_with_brief_processes(30), "");
+}
+
+// Two threads wait in `serve` for a lock whose holder is unknown, and others for a condition.
+static const char *findings_with_turns(const char *function, int on_condition)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    for (int i = 0; i < 2 + on_condition; i++)
+        sketch_add(interval, .event = OFF_CPU, .tid = 101 + i, .reason = WAIT_FUTEX,
+                   .stack = format("main;%s;syscall", i < 2 ? "serve" : function),
+                   .address = i < 2 ? LOCK_ADDRESS : HEAP_ADDRESS,
+                   .flags = i < 2 ? WAIT_ON_LOCK : WAIT_FOR_EVENT, .period = NS_PER_SECOND);
+    return findings_in(interval);
+}
+
+TEST(a_lock_is_for_taking_turns_if_just_one_thread_waits_for_work_where_it_is_taken)
+{
+    ck_assert_str_eq(findings_with_turns("serve", 1), "");
+    assert_contains(findings_with_turns("serve", 2), "lock: 2 ");
+    assert_contains(findings_with_turns("log", 1), "lock: 2 ");
+}
+
 TEST(threads_of_one_name_are_told_apart_by_their_ids)
 {
     for (int is_deadlock = 0; is_deadlock <= 1; is_deadlock++) {
@@ -464,7 +521,7 @@ TEST(only_a_function_that_takes_a_lock_makes_a_wait_one_for_a_lock)
         ck_assert_msg(!*findings_with_condition(others[i], 0), "%s", others[i]);
 }
 
-static const char *findings_with_queueing(int threads, uint64_t waits)
+static const char *findings_with_queueing(int threads, uint64_t waits, uint64_t blocks)
 {
     struct interval *interval = sketch_interval(0, 1);
     for (int tid = 101; tid < 101 + threads; tid++) {
@@ -472,6 +529,9 @@ static const char *findings_with_queueing(int threads, uint64_t waits)
         thread->running = thread->queued = NS_PER_SECOND / 2;
         sketch_add(interval, .event = OFF_CPU, .tid = tid, .comm = "worker", .reason = WAIT_QUEUED,
                    .samples = waits, .period = NS_PER_SECOND / 2);
+        if (blocks)
+            sketch_add(interval, .event = OFF_CPU, .tid = tid, .comm = "worker",
+                       .reason = WAIT_POLL, .samples = blocks, .period = NS_PER_MS);
     }
     return findings_in(interval);
 }
@@ -524,9 +584,11 @@ TEST(new_threads_that_each_queue_for_a_moment_are_not_starved)
 
 TEST(handing_cpus_to_and_fro_is_not_starving_unless_there_is_a_crowd)
 {
-    ck_assert_str_eq(findings_with_queueing(2, 10000), "");
-    assert_contains(findings_with_queueing(1, 150), "for a CPU that others are using");
-    assert_contains(findings_with_queueing(4, 10000), "4.0 runnable, 2.0 running");
+    ck_assert_str_eq(findings_with_queueing(2, 10000, 100), "");
+    ck_assert_str_eq(findings_with_queueing(1, 10000, 0), "");
+    assert_contains(findings_with_queueing(2, 10000, 0), "2.0 runnable, 1.0 running");
+    assert_contains(findings_with_queueing(1, 150, 100), "for a CPU that others are using");
+    assert_contains(findings_with_queueing(4, 10000, 100), "4.0 runnable, 2.0 running");
 }
 
 static const char *findings_with_sharing(uint64_t second_offset, uint64_t hitm)

@@ -56,3 +56,14 @@ TEST(a_name_from_the_target_stays_text_in_the_line_and_in_the_list)
     terminal_await("lock +clerk waits .*held by \\\\x1b\\[2J\\\\x0a\"=,\\\\xff in ");
     terminal_close();
 }
+
+USER_TEST(a_starved_thread_whose_waker_is_hidden_gets_the_right_that_is_lacking, NEEDS_FREE_CPU)
+{
+    if (strtol(read_file("/proc/sys/kernel/perf_event_paranoid"), NULL, 10) < 1)
+        skip("any user may watch whole CPUs here");
+    watch("neighbour");
+    terminal_await("^ F producer uses .* wakers need CAP_PERFMON");
+    terminal_keys("F");
+    terminal_await("Some may be hidden: who ends a wait on a pipe or socket is unknown");
+    terminal_close();
+}
