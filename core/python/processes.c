@@ -11,9 +11,13 @@
 #define NO_NAMES "Python functions have no names"
 
 enum { MOST_BUILDS = 4096 };
+// A search goes through all of a process's images, so one that keeps adding more is searched less
+// often.
+#define PAUSE_FOR_EACH_IMAGE (10 * NS_PER_US)
 
 struct interpreter_search {
     struct pythons *pythons;
+    size_t images;
     bool is_past_program, has_musl;
     struct python_build build; // with the process's addresses
 };
@@ -56,6 +60,7 @@ static void search_images(struct interpreter_search *search, const struct map_no
 {
     for (; node; node = node->child[1]) {
         search_images(search, node->child[0]);
+        search->images++;
         if (node->map.module && module_kind(node->map.module) == MODULE_FILE)
             search_image(search, &node->map);
     }
@@ -94,10 +99,12 @@ static struct script_origin origin_of(const struct kernel *kernel, int32_t pid)
     return origin;
 }
 
-static struct interpreter *find_interpreter(struct pythons *pythons, const struct process *process)
+static struct interpreter *find_interpreter(struct pythons *pythons, const struct process *process,
+                                            uint64_t *next_search)
 {
     struct interpreter_search search = {.pythons = pythons};
     search_images(&search, process->images.root);
+    *next_search = clock_now() + search.images * PAUSE_FOR_EACH_IMAGE;
     if (search.build.obstacle)
         notes_add(pythons->notes, NO_NAMES ": %s", search.build.obstacle);
     if (!search.build.is_interpreter || search.build.obstacle)
@@ -141,8 +148,14 @@ void pythons_update(struct pythons *pythons)
     }
     for_each (entry, &collector->processes) {
         struct python_process *known = hashmap_put(&pythons->processes, &entry->key);
-        if (known->version != entry->process->version)
-            set_interpreter(pythons, known, find_interpreter(pythons, entry->process));
+        if (known->version == entry->process->version)
+            continue;
+        if (clock_now() < known->next_search) {
+            pythons->last_version = 0; // so that the next update gets here again
+            continue;
+        }
+        set_interpreter(pythons, known,
+                        find_interpreter(pythons, entry->process, &known->next_search));
         known->version = entry->process->version;
     }
 }
