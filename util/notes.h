@@ -14,7 +14,7 @@ enum note_kind {
     NOTE_CANNOT_TRACE,       // so waits have no holders or callers
     NOTE_NO_BRANCH_STACKS,   // why an event lacks those that were asked for
     NOTE_OVER_BUDGET,        // a run may give many figures, so only the highest is kept
-    NOTE_NO_RIGHT_TO_WAKERS, // and a thread is woken by one that is unknown
+    NOTE_NO_RIGHT_TO_WAKERS, // some wait lacks its waker for that reason
     NOTE_KIND_COUNT,
 };
 

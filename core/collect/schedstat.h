@@ -22,5 +22,6 @@ void schedstat_correct(struct collector *collector, struct task *task,
 void schedstat_split(struct collector *collector, struct task *task,
                      const struct task_schedstat *totals, const struct task_switches *switches);
 // A task that has exited has no totals left to read, so its last switches are taken to be as long
-// as those that were checked. Its row is marked where they count for something.
+// as those that were checked. Its row is marked as estimated where they matter, even if there is no
+// average to go by.
 void schedstat_estimate_last_switches(struct collector *collector, struct task *task);

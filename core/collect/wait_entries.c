@@ -62,12 +62,13 @@ struct brief_threads {
     struct brief_name {
         char comm[COMM_SIZE];
     } key;
-    size_t count, next;
-    uint32_t last_task; // that was counted
-    VECTOR(const struct pending_wait *) seen;
+    size_t count;
+    uint32_t last_task;                       // that was counted
+    VECTOR(const struct pending_wait *) seen; // in the order of their tids
+    size_t next; // the first of those that the threads being finished have not passed
 };
 
-enum { MANY_BRIEF_THREADS = 20, MOST_BRIEF_PROBES = 64 };
+enum { MANY_BRIEF_THREADS = 20, NEARBY_PROBES = 8 };
 
 struct brief_names {
     HASHMAP(struct brief_threads);
@@ -94,7 +95,7 @@ static struct brief_names list_brief_threads(const struct collector *collector)
             continue;
         namesakes->count += namesakes->last_task != wait->key.task;
         namesakes->last_task = wait->key.task;
-        if (wait->probes && namesakes->seen.count < MOST_BRIEF_PROBES)
+        if (wait->probes)
             vector_push(&namesakes->seen, wait);
     }
     return names;
@@ -161,7 +162,8 @@ static void add_as_seen_earlier(struct collector *collector, struct task *task,
     add_entry(collector, &unseen, as_sampled(probed_waits_key(collector, task->process, &earlier)));
 }
 
-// The most like waits take turns. NULL where there is none.
+// Tids rise with time, so the probes of the nearest ones are of the same phase. NULL where none of
+// those is of a like wait.
 static const struct pending_wait *find_namesakes_wait(struct brief_threads *namesakes,
                                                       const struct pending_wait *unseen)
 {
@@ -170,9 +172,15 @@ static const struct pending_wait *find_namesakes_wait(struct brief_threads *name
         return NULL;
     const struct pending_wait *best = NULL;
     unsigned least = UNLIKE;
-    const size_t first = namesakes->next++, count = namesakes->seen.count;
+    const struct pending_wait *const *all = namesakes->seen.items;
+    while (namesakes->next < namesakes->seen.count &&
+           all[namesakes->next]->key.tid < unseen->key.tid)
+        namesakes->next++;
+    const size_t first = namesakes->next - MIN(namesakes->next, NEARBY_PROBES);
+    const size_t count = MIN(namesakes->next + NEARBY_PROBES, namesakes->seen.count) - first;
+    // Starting anywhere gives equally like waits equal shares.
     for (size_t i = 0; i < count; i++) {
-        const struct pending_wait *seen = namesakes->seen.items[(first + i) % count];
+        const struct pending_wait *seen = all[first + (i + (uint32_t)unseen->key.tid) % count];
         best = distance(seen, unseen) < least ? seen : best;
         least = MIN(least, distance(seen, unseen));
     }
@@ -187,10 +195,11 @@ static void add_as_namesakes(struct collector *collector, const struct pending_w
     const struct thread *threads = collector->open->threads.items;
     const struct wait_key seen = collector->open->waits.items[like->key.wait].key;
     struct wait_key wait = plain_wait(seen.reason);
-    wait.flags = seen.flags & (WAIT_ON_LOCK | WAIT_FOR_EVENT | WAIT_HAS_TIMEOUT);
+    wait.flags = seen.flags & (WAIT_FOR_EVENT | WAIT_HAS_TIMEOUT | WAIT_POLLS_NOTHING);
     wait.stack = seen.stack;
     if (seen.flags & WAIT_ON_LOCK &&
         threads[like->key.thread].key.pid == threads[unseen.key.thread].key.pid) {
+        wait.flags |= WAIT_ON_LOCK;
         wait.address = seen.address;
         wait.owner = seen.owner;
         wait.text = seen.text;

@@ -21,7 +21,7 @@ struct budget {
     uint64_t hold;
 
     // The note that says the budget is exceeded, and the overhead since that was last checked.
-    struct note excess_note; // without a text while it is not
+    struct note excess_note; // its text is NULL while the budget is kept
     struct overhead recent;
     uint64_t recent_time, switches_before;
 };

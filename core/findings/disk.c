@@ -13,14 +13,16 @@
 // A thread that syncs a new file for each request has a light row for each file.
 struct disk_waiter {
     struct thread_id key;
-    int32_t group; // its process, or BRIEF
+    int32_t pid;          // or BRIEF
+    char comm[COMM_SIZE]; // if it is that
     struct wait_row sum;
     uint64_t heaviest; // the time of the row that the sum began with
 };
 
-// Threads and processes that each live for one request are judged together, as if they were one.
+// Threads and processes that each live for one request are judged by their name, as if they were
+// one.
 enum { BRIEF = 0 };
-#define LONGEST_BRIEF_LIFE 0.1 // of the window
+#define LONGEST_BRIEF_LIFE (250 * NS_PER_MS)
 
 static bool is_held_up(const struct evidence *evidence, const struct disk_waiter *waiters,
                        size_t count)
@@ -69,7 +71,7 @@ static void report(struct evidence *evidence, const struct wait_rows *group, boo
 
 static void judge_group(struct evidence *evidence, const struct disk_waiter *waiters, size_t count)
 {
-    const bool are_brief = waiters->group == BRIEF;
+    const bool are_brief = waiters->pid == BRIEF;
     if (!is_held_up(evidence, waiters, are_brief ? count : 1))
         return;
     struct wait_rows group = {0};
@@ -80,16 +82,26 @@ static void judge_group(struct evidence *evidence, const struct disk_waiter *wai
     vector_free(&group);
 }
 
+static int compare_groups(const struct disk_waiter *a, const struct disk_waiter *b)
+{
+    return COMPARE(a->pid, b->pid) ?: memcmp(a->comm, b->comm, COMM_SIZE);
+}
+
 static int compare_waiters(const void *left, const void *right)
 {
     const struct disk_waiter *a = left, *b = right;
-    return COMPARE(a->group, b->group) ?: COMPARE(b->sum.time, a->sum.time) ?: COMPARE(a->key.tid, b->key.tid);
+    return compare_groups(a, b) ?: COMPARE(b->sum.time, a->sum.time) ?: COMPARE(a->key.tid, b->key.tid);
 }
 
-static bool is_brief(const struct evidence *evidence, struct thread_id id)
+static struct disk_waiter begin_waiter(const struct evidence *evidence, const struct wait_row *wait)
 {
-    const uint64_t life = life_within(evidence_thread(evidence, id.pid, id.tid), evidence->length);
-    return evidence_share(evidence, life) <= LONGEST_BRIEF_LIFE;
+    struct disk_waiter waiter = {waiter_of(wait), wait->pid, .sum = *wait, .heaviest = wait->time};
+    const struct thread *thread = evidence_thread(evidence, wait->pid, wait->tid);
+    if (thread && life_within(thread, evidence->length) <= LONGEST_BRIEF_LIFE) {
+        waiter.pid = BRIEF;
+        memcpy(waiter.comm, thread->key.comm, COMM_SIZE);
+    }
+    return waiter;
 }
 
 void find_disk_waits(struct evidence *evidence)
@@ -102,8 +114,7 @@ void find_disk_waits(struct evidence *evidence)
         const struct thread_id id = waiter_of(wait);
         struct disk_waiter *waiter = hashmap_put(&waiters, &id);
         if (!waiter->sum.details) {
-            *waiter = (struct disk_waiter){id, is_brief(evidence, id) ? BRIEF : id.pid, *wait,
-                                           wait->time};
+            *waiter = begin_waiter(evidence, wait);
             continue;
         }
         waiter->sum.time += wait->time;
@@ -111,7 +122,7 @@ void find_disk_waits(struct evidence *evidence)
     }
     vector_sort(&waiters, compare_waiters);
     for (size_t first = 0, end = 1; first < waiters.count; end++) {
-        if (end < waiters.count && waiters.items[end].group == waiters.items[first].group)
+        if (end < waiters.count && !compare_groups(&waiters.items[end], &waiters.items[first]))
             continue;
         judge_group(evidence, &waiters.items[first], end - first);
         first = end;

@@ -3,7 +3,8 @@
 #include "util/text.h"
 
 #define LEAST_IN_ALL 0.4    // the waiters' time together, in windows
-#define LEAST_HELD_BACK 0.1 // of a waiter's life; and of the window, for all who wait that much
+#define LEAST_OF_A_LIFE 0.1 // for a waiter to be held back
+#define LEAST_HELD_BACK 0.1 // the time of those that are, in windows
 #define LEAST_BLOCKED 0.9   // for a process that says that it waits
 
 static bool is_on_lock(const struct wait_row *wait)
@@ -22,7 +23,7 @@ static uint64_t time_held_back(const struct waiters *waiters)
 {
     uint64_t time = 0;
     for_each (waiter, waiters)
-        time += waiter_share(waiter) >= LEAST_HELD_BACK ? waiter->time : 0;
+        time += waiter_share(waiter) >= LEAST_OF_A_LIFE ? waiter->time : 0;
     return time;
 }
 

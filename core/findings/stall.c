@@ -25,11 +25,11 @@ static uint64_t long_ones_ended(const struct wait_row *wait)
     return count;
 }
 
-// At most, and with one that still goes on.
-static double share_of_long_ones(const struct evidence *evidence, const struct wait_row *wait)
+// The most of the window that so many of its longest waits can fill.
+static double share_of_longest(const struct evidence *evidence, const struct wait_row *wait,
+                               uint64_t count)
 {
-    return evidence_wait_share(evidence,
-                               MIN(MAX(long_ones_ended(wait), 1) * wait->longest, wait->time));
+    return evidence_wait_share(evidence, MIN(count * wait->longest, wait->time));
 }
 
 // A server's wait for its client is known to be idle only from the socket's addresses.
@@ -49,8 +49,8 @@ static bool may_be_stall(const struct evidence *evidence, const struct wait_row 
 {
     if (wait->longest < SHORTEST_STALL || wait->details->flags & WAIT_DEADLOCKED)
         return false;
-    if (wait->details->is_idle)
-        return is_asleep(wait) && share_of_long_ones(evidence, wait) < 0.5;
+    if (wait->details->is_idle) // one more than have ended may still go on
+        return is_asleep(wait) && share_of_longest(evidence, wait, long_ones_ended(wait) + 1) < 0.5;
     switch (wait->reason) {
     case WAIT_FUTEX:
         return wait->details->flags & WAIT_ON_LOCK;
@@ -79,7 +79,7 @@ static bool stands_out(const struct thread_habits *habits)
 static bool rests_between_batches(const struct evidence *evidence, const struct wait_row *wait)
 {
     return (wait->reason == WAIT_SLEEP || wait->reason == WAIT_READ) && long_ones_ended(wait) > 1 &&
-           share_of_long_ones(evidence, wait) >= 0.5;
+           share_of_longest(evidence, wait, long_ones_ended(wait)) >= 0.5;
 }
 
 // A loop that sleeps through the whole window shows only by its epoll instance, which no thread of

@@ -95,7 +95,7 @@ static uint32_t fold_wait(struct fold *fold, uint32_t index)
         return remap_waits(&fold->remap, index);
     struct wait_key wait = plain_wait(old.reason);
     wait.sampled = old.sampled;
-    wait.flags = old.flags & (WAIT_ON_LOCK | WAIT_FOR_EVENT);
+    wait.flags = old.flags & (WAIT_ON_LOCK | WAIT_FOR_EVENT | WAIT_POLLS_NOTHING);
     wait.decade = old.decade;
     if (old.address || old.text != NO_INDEX)
         wait.text = interval_add_text(fold->remap.into, OTHER_NAME);

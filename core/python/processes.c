@@ -12,7 +12,7 @@
 
 enum { MOST_BUILDS = 4096 };
 // A search goes through all of a process's images, so one that keeps adding more is searched less
-// often.
+// often. Meanwhile it keeps the interpreter that it had.
 #define PAUSE_FOR_EACH_IMAGE (10 * NS_PER_US)
 
 struct interpreter_search {
@@ -148,7 +148,9 @@ void pythons_update(struct pythons *pythons)
     }
     for_each (entry, &collector->processes) {
         struct python_process *known = hashmap_put(&pythons->processes, &entry->key);
-        if (known->version == entry->process->version)
+        known->is_outdated |= known->version != entry->process->version;
+        known->version = entry->process->version;
+        if (!known->is_outdated)
             continue;
         if (clock_now() < known->next_search) {
             pythons->last_version = 0; // so that the next update gets here again
@@ -156,7 +158,7 @@ void pythons_update(struct pythons *pythons)
         }
         set_interpreter(pythons, known,
                         find_interpreter(pythons, entry->process, &known->next_search));
-        known->version = entry->process->version;
+        known->is_outdated = false;
     }
 }
 

@@ -12,7 +12,8 @@ struct known_build {
 
 struct python_process {
     int32_t key;                     // its pid
-    uint32_t version;                // of its mappings, when they were searched
+    uint32_t version;                // of its mappings, at the last update
+    bool is_outdated;                // they have changed since they were searched
     uint64_t next_search;            // the earliest time for another
     struct interpreter *interpreter; // NULL for any other program, or one that cannot be read
 };

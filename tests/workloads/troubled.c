@@ -490,25 +490,29 @@ static void acceptors(void)
         start_thread(acceptor, NULL);
 }
 
-KNOWN static void *take_jobs(void *unused)
+static void *accept_once(void *unused)
 {
-    name_thread("taker");
-    char item;
-    do
-        pthread_mutex_lock(&ledger_lock);
-    while (read(channel[0], &item, 1) == 1 && pthread_mutex_unlock(&ledger_lock) == 0);
+    name_thread("acceptor");
+    pthread_mutex_lock(&ledger_lock);
+    close(accept(listener, NULL, NULL));
+    pthread_mutex_unlock(&ledger_lock);
     return unused;
 }
 
-// The same with jobs from a pipe. The fault is a thread that wants the lock for something else.
-static void takers(void)
+// The same with a new thread for each connection.
+static void brief_acceptors(void)
 {
-    if (pipe(channel) != 0)
-        abort();
+    listen_on_loopback();
+    each_request = accept_once;
     for (int i = 0; i < 4; i++)
-        start_thread(take_jobs, NULL);
-    if (!healthy)
-        start_thread(clerk, NULL);
+        start_thread(dispatcher, NULL);
+    announce_ready();
+    for (;; usleep(5000)) {
+        const int fd = socket(AF_INET, SOCK_STREAM, 0);
+        if (connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
+            abort();
+        close(fd);
+    }
 }
 
 KNOWN static void *remember_request(size_t size)
@@ -660,7 +664,7 @@ int main(int argc, char **argv)
                   {"pipe", full_pipe},
                   {"answer", slow_answer},
                   {"acceptors", acceptors},
-                  {"takers", takers},
+                  {"connections", brief_acceptors},
                   {"timer", crowd_with_timer},
                   {"requests", lock_for_each_request},
                   {"brief", brief_waits},

@@ -9,20 +9,20 @@
 #define LONG_SLEEP (50 * NS_PER_MS)
 // Of the wait. It takes a while to find the peer, and then to see that it is busy.
 #define LEAST_WITH_BUSY_PEER 0.3
-// Where threads take turns, one of them waits for work nearly all the while that another waits for
-// the lock, and never more than one.
+// In a pool that takes turns, some thread waits for a job nearly all the while that another waits
+// for the lock, and they add up to no more than one.
 #define LEAST_DURING_TURNS 0.8
 #define MOST_DURING_TURNS 1.1 // of the window
 
-// One function's waits for work.
-struct work_waits {
-    struct place {
-        int32_t pid;
-        uint32_t function;
-    } key;
-    uint64_t time;
-    const char *object;
-    bool has_turns; // other threads wait there for a lock meanwhile
+// Something in a process: a function, or a lock by the address of its interned name.
+struct process_part {
+    int64_t pid;
+    uint64_t id;
+};
+
+struct job_waits {
+    struct process_part key; // their caller
+    uint64_t time, ended;
 };
 
 struct busy_id {
@@ -33,7 +33,8 @@ struct busy_id {
 struct others {
     HASHMAP(struct busy_id) busy, with_busy_thread; // by tid, and by pid
     HASHMAP(struct { struct thread_id key; }) holders;
-    HASHMAP(struct work_waits) work;
+    HASHMAP(struct job_waits) job_waits;
+    HASHMAP(struct { struct process_part key; }) accept_locks;
 };
 
 static bool can_have_had_name(const struct result *result, struct thread_id id, const char *comm)
@@ -102,46 +103,45 @@ static bool waits_for_connection(enum wait_reason reason, const char *object)
            !strstr(object, "->") && !strstr(object, " and more");
 }
 
-static bool may_be_for_work(const struct row *row, const struct row_waits *waits)
+static struct process_part lock_of(const struct row *row)
 {
-    const struct waiting *wait = row->sample.waiting;
-    if (wait->reason == WAIT_READ)
-        return wait->object && starts_with(wait->object, "pipe:");
-    return wait->reason == WAIT_FUTEX && !(waits->flags & (WAIT_ON_LOCK | WAIT_HAS_TIMEOUT)) &&
-           waits->time_for_events > row->sample.amount.period / 2;
+    return (struct process_part){row->sample.thread->pid, (uintptr_t)row->sample.waiting->object};
 }
 
 // A runtime's function that starts threads may have the code of any of them inlined.
-static bool has_place(const struct row_waits *waits)
+static bool has_own_caller(const struct row_waits *waits)
 {
     return waits->caller && !code_is_runtime(waits->caller);
 }
 
-static struct work_waits *find_work(const struct others *others, const struct row *row,
-                                    const struct row_waits *waits)
+static bool may_be_for_job(const struct row *row, const struct row_waits *waits)
 {
-    if (!others->work.count || !has_place(waits))
-        return NULL;
-    const struct place place = {row->sample.thread->pid, waits->caller->function};
-    return hashmap_find(&others->work, &place);
+    return row->sample.waiting->reason == WAIT_FUTEX &&
+           !(waits->flags & (WAIT_ON_LOCK | WAIT_HAS_TIMEOUT)) &&
+           waits->time_for_events > row->sample.amount.period / 2 && has_own_caller(waits);
 }
 
-// A pool's threads may take a lock so that only one of them accepts, or waits for a job, at a time.
-// The lock is then taken in the function that waits for the job.
+// A pool's threads may take a lock so that only one at a time waits for a connection or, as with
+// Rust's shared receivers, for a job. Rust's locks have no known holder, but there the same
+// function waits for the job, at least about as often as for the lock.
 static bool waits_for_its_turn(const struct result *result, const struct others *others,
                                const struct row *row, const struct row_waits *waits)
 {
-    const struct lock_holder *holder = &waits->holder;
-    if (waits_for_connection(holder->reason, holder->object))
+    if (waits->holder.tid)
+        return waits_for_connection(waits->holder.reason, waits->holder.object);
+    if (!(waits->flags & WAIT_ON_LOCK))
+        return false;
+    const struct process_part lock = lock_of(row);
+    if (lock.id && hashmap_find(&others->accept_locks, &lock))
         return true;
-    if ((waits->flags & (WAIT_ON_LOCK | WAIT_DEADLOCKED)) != WAIT_ON_LOCK)
+    if (!has_own_caller(waits))
         return false;
-    struct work_waits *work = find_work(others, row, waits);
-    if (!work || (holder->tid && (!holder->object || holder->object != work->object)) ||
-        (double)work->time < LEAST_DURING_TURNS * (double)row->sample.amount.period ||
-        (double)work->time > MOST_DURING_TURNS * (double)result_length(result))
-        return false;
-    return work->has_turns = true;
+    const struct process_part caller = {lock.pid, waits->caller->function};
+    const struct job_waits *jobs = hashmap_find(&others->job_waits, &caller);
+    const struct amount amount = row->sample.amount;
+    return jobs && amount.samples <= jobs->ended + 1 &&
+           (double)jobs->time >= LEAST_DURING_TURNS * (double)amount.period &&
+           (double)jobs->time <= MOST_DURING_TURNS * (double)result_length(result);
 }
 
 static bool is_starved(const struct others *others, const struct row *row,
@@ -170,11 +170,8 @@ static bool is_idle(const struct others *others, const struct row *row,
     if (waits->time_for_events > amount.period / 2)
         return true;
     // One reader may be waiting for an answer. Several on one pipe or socket are a pool.
-    if (reason == WAIT_READ) {
-        const struct work_waits *work = find_work(others, row, waits);
-        return row->sample.waiting->object && !(row->flags & ROW_OTHER) &&
-               (waits->waiters > 1 || (work && work->has_turns));
-    }
+    if (reason == WAIT_READ)
+        return row->sample.waiting->object && waits->waiters > 1 && !(row->flags & ROW_OTHER);
     // A thread that only ticks sleeps in its own loop. A sleep deep in other work holds that up.
     if (reason == WAIT_SLEEP)
         return waits->time_outermost > amount.period / 2 &&
@@ -182,40 +179,40 @@ static bool is_idle(const struct others *others, const struct row *row,
     return reason == WAIT_CHILD && !amount.samples;
 }
 
-static void find_work_waits(struct result *result, struct others *others)
+static void learn_from_row(struct others *others, const struct row *row,
+                           const struct row_waits *waits)
 {
-    for_each (row, &result->rows) {
-        const struct row_waits *waits = result_row_state(result, row, &WAIT_DETAILS);
-        if (!may_be_for_work(row, waits) || !has_place(waits))
-            continue;
-        const struct place place = {row->sample.thread->pid, waits->caller->function};
-        struct work_waits *work = hashmap_put(&others->work, &place);
-        work->time += row->sample.amount.period;
-        work->object = row->sample.waiting->object;
-    }
+    const struct thread_id holder = {waits->holder.pid, waits->holder.tid};
+    const struct process_part lock = lock_of(row);
+    if (waits_for_connection(waits->holder.reason, waits->holder.object))
+        hashmap_intern(&others->accept_locks, &lock);
+    else if (waits->holder.reason != WAIT_UNKNOWN)
+        hashmap_intern(&others->holders, &holder);
+    if (!may_be_for_job(row, waits))
+        return;
+    const struct process_part caller = {lock.pid, waits->caller->function};
+    struct job_waits *jobs = hashmap_put(&others->job_waits, &caller);
+    jobs->time += row->sample.amount.period;
+    jobs->ended += row->sample.amount.samples;
 }
 
 void judge_idleness(struct result *result)
 {
     struct others others = {0};
     find_busy_threads(result, &others);
-    find_work_waits(result, &others);
-    for_each (row, &result->rows) {
-        struct row_waits *waits = result_row_state(result, row, &WAIT_DETAILS);
-        const struct thread_id holder = {waits->holder.pid, waits->holder.tid};
-        waits->is_idle = waits_for_its_turn(result, &others, row, waits);
-        if (waits->holder.reason != WAIT_UNKNOWN && !waits->is_idle)
-            hashmap_intern(&others.holders, &holder);
-    }
+    for_each (row, &result->rows)
+        learn_from_row(&others, row, result_row_state(result, row, &WAIT_DETAILS));
     for_each (row, &result->rows) {
         struct row_waits *waits = result_row_state(result, row, &WAIT_DETAILS);
         waits->is_service = row->sample.waiting->reason == WAIT_FUTEX &&
                             waits->time_in_program < row->sample.amount.period / 2;
         waits->busy_waker_pid = waits->waker ? find_busy_waker(result, &others, waits) : 0;
-        waits->is_idle = waits->is_idle || is_idle(&others, row, waits);
+        waits->is_idle =
+            waits_for_its_turn(result, &others, row, waits) || is_idle(&others, row, waits);
     }
     hashmap_free(&others.busy);
     hashmap_free(&others.with_busy_thread);
     hashmap_free(&others.holders);
-    hashmap_free(&others.work);
+    hashmap_free(&others.job_waits);
+    hashmap_free(&others.accept_locks);
 }

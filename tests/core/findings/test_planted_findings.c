@@ -72,13 +72,11 @@ ROOT_AND_USER_TEST(a_pool_that_takes_a_lock_to_accept_is_idle)
     assert_healthy(total);
 }
 
-ROOT_AND_USER_TEST(a_pool_that_takes_a_lock_to_wait_for_a_job_is_idle)
+TEST(so_is_one_with_a_new_thread_for_each_connection, NEEDS_FREE_CPU)
 {
-    const json_t *total = watch_workload("takers healthy", 1);
-    ck_assert(json_is_true(json_object_get(row_with(total, "holder_comm", "taker"), "idle")));
-    ck_assert(json_is_true(json_object_get(row_with(total, "reason", "read"), "idle")));
+    const json_t *total = watch_workload("connections", 1);
+    ck_assert_double_gt(sum_where(total, "time_pct", "object", "ledger_lock"), 100);
     assert_healthy(total);
-    assert_finding(watch_workload("takers", 1), "lock", "^clerk waits .* held by taker");
 }
 
 TEST(threads_that_each_live_for_one_request_can_wait_for_a_lock_too, NEEDS_FREE_CPU)

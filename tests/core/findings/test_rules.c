@@ -286,6 +286,16 @@ TEST(a_job_that_sleeps_between_batches_has_not_stalled)
     assert_contains(findings_with_sleeps(4, 250), "stalled for 250 ms");
 }
 
+TEST(an_idle_job_has_not_stalled_while_its_second_sleep_goes_on)
+{
+    struct interval *interval = sketch_interval(0, 3);
+    sketch_add(interval, .event = OFF_CPU, .reason = WAIT_POLL, .samples = 500,
+               .flags = WAIT_FOR_EVENT, .period = 500 * NS_PER_MS);
+    sketch_add(interval, .event = OFF_CPU, .reason = WAIT_SLEEP, .stack = "main;sleep",
+               .samples = 1, .period = 1900 * NS_PER_MS, .longest = NS_PER_SECOND, .decade = 7);
+    ck_assert_str_eq(findings_in(interval), "");
+}
+
 static const char *findings_with_syncs(const char *stack, uint64_t ms_running)
 {
     struct interval *interval = sketch_interval(0, 1);
@@ -342,23 +352,27 @@ TEST(brief_processes_wait_for_the_disk_together)
     ck_assert_str_eq(findings_with_brief_processes(30), "");
 }
 
-// Two threads wait in `serve` for a lock whose holder is unknown, and others for a condition.
-static const char *findings_with_turns(const char *function, int on_condition)
+// Two threads wait in `serve` for a lock, and others ten times each for a condition.
+static const char *findings_with_turns(const char *function, int on_condition, uint64_t lock_waits,
+                                       int32_t holder)
 {
     struct interval *interval = sketch_interval(0, 1);
     for (int i = 0; i < 2 + on_condition; i++)
         sketch_add(interval, .event = OFF_CPU, .tid = 101 + i, .reason = WAIT_FUTEX,
                    .stack = format("main;%s;syscall", i < 2 ? "serve" : function),
                    .address = i < 2 ? LOCK_ADDRESS : HEAP_ADDRESS,
+                   .samples = i < 2 ? lock_waits : 10, .holder = i < 2 ? holder : 0,
                    .flags = i < 2 ? WAIT_ON_LOCK : WAIT_FOR_EVENT, .period = NS_PER_SECOND);
     return findings_in(interval);
 }
 
 TEST(a_lock_is_for_taking_turns_if_just_one_thread_waits_for_work_where_it_is_taken)
 {
-    ck_assert_str_eq(findings_with_turns("serve", 1), "");
-    assert_contains(findings_with_turns("serve", 2), "lock: 2 ");
-    assert_contains(findings_with_turns("log", 1), "lock: 2 ");
+    ck_assert_str_eq(findings_with_turns("serve", 1, 5, 0), "");
+    assert_contains(findings_with_turns("serve", 1, 300, 0), "lock: 2 ");
+    assert_contains(findings_with_turns("serve", 1, 5, 103), "lock: 2 ");
+    assert_contains(findings_with_turns("serve", 2, 5, 0), "lock: 2 ");
+    assert_contains(findings_with_turns("log", 1, 5, 0), "lock: 2 ");
 }
 
 TEST(threads_of_one_name_are_told_apart_by_their_ids)
