@@ -261,10 +261,11 @@ void query_cache_link(struct query_cache *cache)
     }
 }
 
-void query_cache_find_recursion(struct query_cache *cache)
+bool query_cache_find_recursion(struct query_cache *cache, struct interruption *interruption)
 {
+    enum { NODES_BETWEEN_ASKING = 1 << 15 };
     if (cache->recurses.count == cache->call_tree.count)
-        return;
+        return true;
     query_cache_link(cache);
     vector_extend(&cache->recurses, cache->call_tree.count);
     const struct node *nodes = cache->call_tree.items;
@@ -272,7 +273,11 @@ void query_cache_find_recursion(struct query_cache *cache)
     const struct resolved_symbol *symbols = cache->resolver.symbols.items;
     AUTO_FREE uint32_t *open_calls =
         alloc_zeroed(cache->resolver.functions.count, sizeof *open_calls);
-    for (uint32_t at = links[CALL_ROOT].first_child; at;) {
+    for (uint32_t at = links[CALL_ROOT].first_child, visited = 1; at; visited++) {
+        if (visited % NODES_BETWEEN_ASKING == 0 && interruption_has_come(interruption)) {
+            cache->recurses.count = 0;
+            return false;
+        }
         cache->recurses.items[at] = open_calls[symbols[nodes[at].key.frame].function]++;
         __builtin_prefetch(&nodes[links[at].next_sibling]);
         __builtin_prefetch(&links[links[at].next_sibling]);
@@ -283,6 +288,7 @@ void query_cache_find_recursion(struct query_cache *cache)
         }
         at = next;
     }
+    return true;
 }
 
 bool cached_interval_flatten(struct cached_interval *cached)

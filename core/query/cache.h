@@ -80,9 +80,9 @@ void query_cache_open_stacks(struct query_cache *cache, struct cached_interval *
 // Takes up to HASHMAP_BATCH of that interval's stacks.
 void query_cache_add_stacks(struct query_cache *cache, struct cached_interval *cached,
                             const struct stack_request *requests, size_t count);
-// These bring `links` and `recurses` up to date.
+// These bring `links` and `recurses` up to date. The second gives false if it is interrupted.
 void query_cache_link(struct query_cache *cache);
-void query_cache_find_recursion(struct query_cache *cache);
+bool query_cache_find_recursion(struct query_cache *cache, struct interruption *interruption);
 // Brings `flat` up to date. False, with nothing done, unless many stacks end in few places.
 bool cached_interval_flatten(struct cached_interval *cached);
 

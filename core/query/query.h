@@ -85,6 +85,14 @@ struct interruption {
     bool came;
 };
 
+// It may be NULL. Once this is true, it stays so.
+static inline bool interruption_has_come(struct interruption *interruption)
+{
+    if (interruption && !interruption->came)
+        interruption->came = interruption->has_come(interruption->context);
+    return interruption && interruption->came;
+}
+
 struct query_input {
     const struct window *window;
     const struct history *history;     // for the HISTORY columns, or NULL

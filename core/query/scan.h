@@ -88,8 +88,5 @@ void scan_end(struct scan *scan);
 // Once this is true, the query's table will be dropped, so what is left may be skipped.
 static inline bool is_interrupted(const struct result *result)
 {
-    struct interruption *interruption = result->input->interruption;
-    if (interruption && !interruption->came)
-        interruption->came = interruption->has_come(interruption->context);
-    return interruption && interruption->came;
+    return interruption_has_come(result->input->interruption);
 }

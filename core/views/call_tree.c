@@ -82,8 +82,8 @@ void call_tree_sum(struct call_tree *tree, bool with_totals)
 {
     struct result *result = tree->result;
     const struct resolver *resolver = result->resolver;
-    if (with_totals)
-        query_cache_find_recursion(result->cache);
+    with_totals =
+        with_totals && query_cache_find_recursion(result->cache, result->input->interruption);
     tree->functions = alloc_zeroed(resolver->functions.count, sizeof *tree->functions);
     for (enum side side = 0; side < SIDE_COUNT; side++) {
         const size_t count = tree->amounts[side].count ? resolver->symbols.count : 0;

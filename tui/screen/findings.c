@@ -37,7 +37,7 @@ static bool is_due(const struct screen *screen)
 bool screen_findings_update(struct screen *screen)
 {
     struct shown_findings *shown = &screen->findings;
-    if (!is_due(screen) || display_has_input(screen->display, 0))
+    if (!is_due(screen) || display_has_input(screen->display, 0) || !screen_await_history(screen))
         return false;
     const uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
     CLEANUP(screen_windows_close) struct screen_windows windows;

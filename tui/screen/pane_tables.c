@@ -95,14 +95,19 @@ static bool key_has_come(void *display)
     return display_has_input(display, 0);
 }
 
-bool pane_tables_update(struct screen *screen, bool interruptible)
+bool screen_await_history(struct screen *screen)
 {
     enum { POLL_MS = 2 };
-    // The query would wait for the history too, but would not notice a key meanwhile.
-    while (interruptible && screen->timeline.span == SPAN_ALL &&
-           history_is_busy(screen->timeline.history))
+    while (screen->timeline.span == SPAN_ALL && history_is_busy(screen->timeline.history))
         if (display_has_input(screen->display, POLL_MS))
             return false;
+    return true;
+}
+
+bool pane_tables_update(struct screen *screen, bool interruptible)
+{
+    if (interruptible && !screen_await_history(screen))
+        return false;
     struct interruption key = {key_has_come, screen->display, false};
     for (enum pane pane = 0; pane < PANE_COUNT; pane++)
         if (pane_table_is_outdated(screen, pane) &&

@@ -25,4 +25,7 @@ struct screen_windows {
 };
 
 void screen_windows_open(struct screen_windows *windows, const struct screen *screen);
+// Opening the whole run's window waits for a compaction, and would not notice a key meanwhile.
+// This waits beforehand, and gives false if a key comes first.
+bool screen_await_history(struct screen *screen);
 void screen_windows_close(struct screen_windows *windows);

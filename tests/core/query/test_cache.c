@@ -228,3 +228,26 @@ TEST(a_query_gives_no_table_wherever_it_is_interrupted)
     window_free(&window);
     interval_free(interval);
 }
+
+TEST(an_interrupted_search_for_recursion_starts_over)
+{
+    enum { DEPTH = 100000 };
+    struct query_cache *cache = NULL;
+    query_cache_renew(&cache);
+    uint64_t seed = 3;
+    struct interval *interval = branching_interval(&seed, 20);
+    CLEANUP(window_free) struct window window;
+    window_of_interval(interval, &window);
+    const struct query_input input = {.window = &window, .previous = &window, .cache = cache};
+    rows_of(FUNCTIONS_VIEW_NUMBER, input);
+    uint32_t node = CALL_ROOT;
+    stack_table_intern(&cache->call_tree, NO_INDEX, NO_SYMBOL);
+    for (int i = 0; i < DEPTH; i++)
+        node = stack_table_intern(&cache->call_tree, node, NO_SYMBOL);
+    int left = 0;
+    ck_assert(!query_cache_find_recursion(cache, &(struct interruption){count_down, &left, false}));
+    ck_assert(query_cache_find_recursion(cache, NULL));
+    ck_assert(cache->recurses.items[node]);
+    query_cache_release(cache);
+    interval_free(interval);
+}
