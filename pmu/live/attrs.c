@@ -142,7 +142,7 @@ static void add_fault_stacks(const struct sampling *sampling, struct perf_event_
         return;
     attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr->sample_regs_user |= REGISTERS_FOR_UNWINDING;
-    attr->sample_stack_user = SMALL_COPY;
+    attr->sample_stack_user = 2 * SMALL_COPY; // a container's frames come on top of malloc's
 }
 
 void attr_stop_sampling(struct perf_event_attr *attr)

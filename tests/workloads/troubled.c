@@ -515,10 +515,18 @@ static void brief_acceptors(void)
     }
 }
 
+// It stands for a library's frames, by its name and its size.
+KNOWN static void uv_fill(char *memory, size_t size)
+{
+    volatile char frames[600] = {1};
+    memset(memory, frames[0], size);
+    KEEP_FRAME();
+}
+
 KNOWN static void *remember_request(size_t size)
 {
     char *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    memset(memory, 1, size);
+    uv_fill(memory, size);
     return memory;
 }
 
