@@ -99,6 +99,21 @@ static double choose_duty(const struct budget *budget, const struct activity_tot
     return most <= budget->pct * (budget->duty < MOST_DUTY ? MARGIN : 1) ? MOST_DUTY : LEAST_DUTY;
 }
 
+static bool has_rough_costs(const struct budget *budget)
+{
+    return budget->estimate->switch_costs[METHOD_LIGHT].is_rough ||
+           budget->estimate->switch_costs[METHOD_NO_SWITCHES].is_rough;
+}
+
+// Rough costs cannot tell the lighter methods apart, so only the cheapest is taken to fit.
+static double predict_lighter(const struct budget *budget, const struct activity_totals *activity,
+                              enum method method)
+{
+    if (has_rough_costs(budget))
+        return method == budget->cheapest ? 0 : INFINITY;
+    return overhead_predict(budget->estimate, activity, budget->duty, method, LEAST_DUTY);
+}
+
 enum method budget_choose_method(struct budget *budget, uint64_t now)
 {
     const enum method current = facts_of(budget)->method;
@@ -117,8 +132,7 @@ enum method budget_choose_method(struct budget *budget, uint64_t now)
         return current;
     double least = predicted[METHOD_EXACT];
     for (enum method method = METHOD_LIGHT; method <= budget->cheapest; method++) {
-        predicted[method] =
-            overhead_predict(budget->estimate, &activity, budget->duty, method, LEAST_DUTY);
+        predicted[method] = predict_lighter(budget, &activity, method);
         least = MIN(least, predicted[method]);
     }
     // Where nothing fits, detail is not given up for a small gain.
@@ -168,7 +182,8 @@ static void explain_method(const struct budget *budget, struct notes *notes)
         changes[count++] = "whole CPUs are sampled, and counts are estimates";
     if (facts->has_part_time)
         changes[count++] =
-            "events are on for a few ms at a time, and counts and periods are scaled up";
+            "events are on for a few ms at a time, and counts and periods are scaled up, "
+            "which understates code that switches much";
     if (facts->method == METHOD_NO_SWITCHES)
         changes[count++] =
             facts->has_part_time_stacks
@@ -192,6 +207,8 @@ static struct note describe_excess(const struct budget *budget, double pct, doub
             ? "the rate or period that was asked for is kept"
         : cheapest_at(rate) == METHOD_LIGHT && facts_of(budget)->method == METHOD_LIGHT
             ? "switch records are kept, since so few cost little in all"
+        : session_counts_on_threads(budget->estimate->session)
+            ? "an event that is only counted, as with --stat, must stay on each thread"
         : facts_of(budget)->has_part_time
             ? "that is the least it can cost without root or CAP_PERFMON"
             : "that is the least it can cost here";
@@ -223,6 +240,9 @@ static void reconsider_excess(struct budget *budget)
 void budget_explain(struct budget *budget, struct summary *summary)
 {
     explain_method(budget, &summary->notes);
+    if (facts_of(budget)->method != METHOD_EXACT && has_rough_costs(budget))
+        notes_add(&summary->notes, "the overhead is a rough estimate: the CPUs were too crowded to "
+                                   "time a switch well");
     budget->recent.is_known = true;
     budget->recent.added += summary->overhead.added;
     budget->recent.total += summary->overhead.total;

@@ -239,6 +239,16 @@ static const char *check_for_obstacle(struct wakeups *wakeups)
     return NULL;
 }
 
+// Newer kernels also stop a tracepoint's event that has used up its samples, and enabling it does
+// not start it again. Setting its period does.
+static bool allow_more(const struct kernel *kernel, int fd, uint32_t samples)
+{
+    if (kernel->control_event(kernel, fd, PERF_EVENT_IOC_REFRESH, samples) != 0)
+        return false;
+    kernel->control_event(kernel, fd, PERF_EVENT_IOC_PERIOD, (uintptr_t) & (uint64_t){1});
+    return true;
+}
+
 static void renew(struct wakeups *wakeups, uint64_t now)
 {
     deliver(wakeups);
@@ -261,9 +271,7 @@ static void renew(struct wakeups *wakeups, uint64_t now)
     wakeups->renewed_at = now;
     for_each (ring, &wakeups->rings.all) {
         uint32_t *left = &wakeups->samples_left.items[ring->cpu];
-        if (*left <= each / 2 &&
-            wakeups->kernel->control_event(wakeups->kernel, ring->fd, PERF_EVENT_IOC_REFRESH,
-                                           each - *left) == 0)
+        if (*left <= each / 2 && allow_more(wakeups->kernel, ring->fd, each - *left))
             *left = each;
     }
 }

@@ -10,6 +10,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -22,6 +23,11 @@ enum {
     INTERRUPTS = 9,
     INTERRUPT_PERIOD = 50000, // ns
 };
+
+// Nothing is collected meanwhile, and on a crowded CPU each round trip queues behind other threads.
+// So timings are cut down to the fewest once they have taken this long.
+#define LONGEST_TIMING (4 * NS_PER_MS)
+#define LONGEST_FOR_A_METHOD (40 * NS_PER_MS)
 
 struct fd_list {
     VECTOR(int);
@@ -120,7 +126,9 @@ static struct switch_cost time_switches(struct partner *partner)
     size_t count = 0, undisturbed = 0;
     uint64_t theirs = clock_read(partner->clock), ours = clock_read(CLOCK_THREAD_CPUTIME_ID),
              then = clock_now();
-    while (count < MOST_ROUND_TRIPS && undisturbed < 2 * ROUND_TRIPS) {
+    for (const uint64_t deadline = then + LONGEST_TIMING;
+         count < MOST_ROUND_TRIPS && undisturbed < 2 * ROUND_TRIPS &&
+         (count < FEWEST_ROUND_TRIPS || then < deadline);) {
         sem_post(&partner->called);
         TEMP_FAILURE_RETRY(sem_wait(&partner->answered));
         const uint64_t in = clock_read(partner->clock) - theirs,
@@ -274,6 +282,9 @@ static void *time_with_new_partner(void *context)
     struct pinned_thread pinned;
     if (!pin(&pinned, timing->session, timing->cpu))
         return NULL;
+    // Where that is allowed, it keeps other threads from coming between the two. The partner
+    // inherits it.
+    setpriority(PRIO_PROCESS, (id_t)gettid(), PRIO_MIN);
     struct partner partner = {0};
     sem_init(&partner.called, 0, 0);
     sem_init(&partner.answered, 0, 0);
@@ -292,9 +303,9 @@ static void *time_with_new_partner(void *context)
     return NULL;
 }
 
-static struct switch_cost median_cost(double *in, double *out)
+static struct switch_cost median_cost(double *in, double *out, size_t count)
 {
-    const double median_in = median(in, REPEATS), median_out = median(out, REPEATS);
+    const double median_in = median(in, count), median_out = median(out, count);
     return (struct switch_cost){MAX(median_in, 0), MAX(median_out, 0)};
 }
 
@@ -317,7 +328,9 @@ bool session_time_switches(struct session *session, enum method method, struct m
     double in[REPEATS], out[REPEATS], part_time_in[REPEATS], part_time_out[REPEATS];
     double bare[REPEATS];
     int cpu = sched_getcpu();
-    for (size_t i = 0, retries = 0; i < REPEATS;) {
+    const uint64_t deadline = clock_now() + LONGEST_FOR_A_METHOD;
+    size_t i = 0, disturbed = 0;
+    for (size_t retries = 0; i < REPEATS && (!i || clock_now() < deadline);) {
         struct timing timing = {session, method, .cpu = cpu};
         pthread_t thread;
         if (thread_start(&thread, time_with_new_partner, &timing))
@@ -326,18 +339,20 @@ bool session_time_switches(struct session *session, enum method method, struct m
             return false;
         *cost = timing.cost;
         session_drain(session, clock_now());
-        if (timing.was_disturbed && retries++ < REPEATS) {
+        if (timing.was_disturbed && retries++ < REPEATS && clock_now() < deadline) {
             cpu = next_cpu(session, cpu);
             continue;
         }
+        disturbed += timing.was_disturbed;
         bare[i] = cost->bare;
         in[i] = cost->always.in;
         out[i] = cost->always.out;
         part_time_in[i] = cost->part_time.in;
         part_time_out[i++] = cost->part_time.out;
     }
-    *cost = (struct method_cost){median_cost(in, out), median_cost(part_time_in, part_time_out),
-                                 median(bare, REPEATS)};
+    *cost =
+        (struct method_cost){median_cost(in, out, i), median_cost(part_time_in, part_time_out, i),
+                             median(bare, i), 2 * disturbed > i};
     return true;
 }
 

@@ -273,6 +273,16 @@ bool session_has_chosen_rate(const struct session *session)
     return false;
 }
 
+bool session_counts_on_threads(const struct session *session)
+{
+    for_each (group, &session->groups.list)
+        if (!follows_switches(*group) && group_leader(*group)->planned_scope == SCOPE_THREAD &&
+            group_is_on(session, *group) && !group_leader(*group)->planned.sample_period &&
+            !group_leader(*group)->is_aux)
+            return session->rights.all_cpus;
+    return false;
+}
+
 // Enables or disables the part-time groups, and gives the middle of the time that this took.
 static uint64_t set_part_time(const struct session *session, unsigned long request)
 {

@@ -43,7 +43,8 @@ struct switch_cost {
 
 struct method_cost {
     struct switch_cost always, part_time; // the second is added while part-time events are on
-    double bare; // what a switch took without events, as a thread's share of waking and sleeping
+    double bare;   // what a switch took without events, as a thread's share of waking and sleeping
+    bool is_rough; // other threads kept coming between the two that were timed
 };
 
 // What the caller may know of a session. It changes only inside the session's functions.
@@ -113,6 +114,9 @@ void session_commit_method(struct session *session, enum method method);
 uint64_t session_sample_for(struct session *session, uint64_t length, uint64_t stands_for);
 // Whether an event that is on samples at a rate that the user gave, which no method changes.
 bool session_has_chosen_rate(const struct session *session);
+// Whether an event that is only counted keeps events on the threads, where the privilege would
+// allow whole CPUs to be sampled in their place.
+bool session_counts_on_threads(const struct session *session);
 // These time, on pmutop's own threads and in a few milliseconds at most, what a method adds to a
 // switch and what one sample of an event costs.
 bool session_time_switches(struct session *session, enum method method, struct method_cost *cost);

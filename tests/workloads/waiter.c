@@ -273,7 +273,7 @@ static KNOWN void take_job(void)
 static KNOWN void make_jobs(void)
 {
     for (;;) {
-        burn(0.02);
+        burn(is("fast") ? 0.0005 : 0.02);
         pthread_cond_signal(&has_job);
     }
 }

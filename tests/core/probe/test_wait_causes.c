@@ -208,6 +208,19 @@ ROOT_TEST(a_starved_consumer_has_its_producer_for_a_waker)
     ck_assert(is_null_at(row, "holder") && !is_true_at(row, "idle"));
 }
 
+ROOT_TEST(wakers_are_still_sampled_after_their_allowance_has_run_out, NEEDS_FREE_CPU)
+{
+    need_perf();
+    const json_t *intervals =
+        pmutop_intervals("-p %d --view waits --overhead off -d 0.7 --duration 2.1",
+                         start_ready("waiter starved fast"));
+    if (strstr(notes_of(json_array_get(intervals, 0)), "who ends a futex wait is unknown"))
+        skip("wake-ups cannot be sampled here");
+    ck_assert_str_eq(
+        string_at(wait_of(json_array_get(intervals, 2), "consumer", "futex"), "waker_comm"),
+        "producer");
+}
+
 USER_TEST(without_privilege_a_note_says_what_the_waker_takes)
 {
     const json_t *table = watch("waiter starved", "--duration 1.5");
