@@ -71,8 +71,7 @@ void quality_draw(struct canvas_line line, const struct quality_line *quality)
     add_cut_stacks(&labels, table_facts(quality->view)->cut_pct, is_brief);
     const double overhead = summary_overhead_pct(summary);
     if (!isnan(overhead)) {
-        struct label *label = status_line_add(&labels, overhead >= LARGE_PCT ? 2 : 3, ACTION_NOTES,
-                                              STYLE_MUTED, "overhead ");
+        struct label *label = status_line_add(&labels, 2, ACTION_NOTES, STYLE_MUTED, "overhead ");
         label_append(label, STYLE_PLAIN, "~%.*f%%", overhead < 10, overhead);
     }
     if (!isnan(quality->own_cpu_pct) && !is_brief) {

@@ -124,6 +124,16 @@ TEST(a_note_that_matters_comes_before_the_one_about_the_pmu)
     assert_contains(after("!"), "no PMU at all");
 }
 
+TEST(on_a_narrow_screen_the_overhead_keeps_its_place_beside_a_note)
+{
+    notes_add_text(&status.notes, "the target switches often");
+    struct interval *interval = two_threads();
+    interval->summary.lost = 1234567;
+    interval->summary.overhead = (struct overhead){true, 30 * NS_PER_MS, 1030 * NS_PER_MS};
+    show(interval);
+    assert_line(row_of(after(""), 2), "overhead ~3.0% .*note: the target switches");
+}
+
 TEST(each_view_has_a_key_and_its_help_comes_first)
 {
     show(two_threads());
