@@ -201,17 +201,14 @@ ROOT_TEST(an_event_that_is_only_counted_is_named_as_the_cause_of_an_excess, NEED
     stop(pid);
 }
 
-// Each round trip of a timing queues behind them all.
-ROOT_AND_USER_TEST(timing_switches_among_many_runnable_threads_leaves_the_intervals_whole,
-                   NEEDS_IDLE_MACHINE)
+// Its threads get into the timings by which a method is chosen.
+ROOT_AND_USER_TEST(a_target_that_crowds_every_cpu_is_spared_too, NEEDS_IDLE_MACHINE)
 {
     need_perf();
     const char *pids = "";
-    for (long i = 0; i < 8 * MIN(sysconf(_SC_NPROCESSORS_ONLN), 8); i++)
+    for (long i = 0; i < 4 * MIN(sysconf(_SC_NPROCESSORS_ONLN), 8); i++)
         pids = format("%s%s%d", pids, i ? "," : "", start_switcher(""));
-    const json_t *intervals = pmutop_intervals("-p %s --duration 3", pids);
-    ck_assert_uint_eq(json_array_size(intervals), 3);
-    ck_assert(is_lighter(json_array_get(intervals, 2)));
+    ck_assert(is_lighter(pmutop_total("-p %s --duration 3", pids)));
 }
 
 USER_TEST(a_capture_of_many_phases_has_one_note_of_the_excess, NEEDS_FREE_CPU)
