@@ -181,8 +181,9 @@ static const struct pending_wait *find_namesakes_wait(struct brief_threads *name
     // Starting anywhere gives equally like waits equal shares.
     for (size_t i = 0; i < count; i++) {
         const struct pending_wait *seen = all[first + (i + (uint32_t)unseen->key.tid) % count];
-        best = distance(seen, unseen) < least ? seen : best;
-        least = MIN(least, distance(seen, unseen));
+        const unsigned apart = distance(seen, unseen);
+        best = apart < least ? seen : best;
+        least = MIN(least, apart);
     }
     return best;
 }

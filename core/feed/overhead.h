@@ -23,7 +23,7 @@ struct overhead_estimate {
 void overhead_begin(struct overhead_estimate *estimate, struct session *session,
                     const struct collector *collector);
 // Measures what a switch costs under each method, unless that is known. It takes a few
-// milliseconds.
+// milliseconds, or tens of them on crowded CPUs.
 void overhead_measure_switch_costs(struct overhead_estimate *estimate);
 // For when the events have changed.
 void overhead_forget_switch_costs(struct overhead_estimate *estimate);

@@ -27,6 +27,12 @@ static inline struct thread_id waiter_of(const struct wait_row *wait)
     return (struct thread_id){wait->pid, wait->tid};
 }
 
+// As opposed to waiting for a CPU.
+static inline bool wait_is_blocked(const struct wait_row *wait)
+{
+    return wait->reason != WAIT_QUEUED && wait->reason != WAIT_QUOTA;
+}
+
 struct wait_rows {
     VECTOR(const struct wait_row *);
 };

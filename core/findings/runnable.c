@@ -85,7 +85,7 @@ static bool compete_without_blocking(const struct evidence *evidence)
     }) threads = {0};
     for_each (wait, &evidence->waits) {
         const struct thread_id id = waiter_of(wait);
-        if (wait->reason != WAIT_QUEUED && wait->reason != WAIT_QUOTA)
+        if (wait_is_blocked(wait))
             hashmap_put(&threads, &id)->blocks += wait->ended;
     }
     uint64_t queued = 0;

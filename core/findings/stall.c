@@ -139,7 +139,7 @@ void find_stalls(struct evidence *evidence)
         struct thread_habits *leader = hashmap_find(&threads, &main_id);
         if (leader)
             leader->process_polls |= wait->reason == WAIT_POLL;
-        if (!habits || wait->reason == WAIT_QUEUED || wait->reason == WAIT_QUOTA)
+        if (!habits || !wait_is_blocked(wait))
             continue;
         habits->ended += wait->ended;
         habits->time += wait->time;

@@ -124,8 +124,8 @@ void say_function(struct buffer *out, const struct code *code)
     if (!code || !code_has_name(code))
         return;
     const struct short_name shown = short_name_of(code->module, code->name);
-    AUTO_FREE char *name = alloc_format("%.*s", shown.length, shown.start);
-    buffer_format(out, " in " NAME "%s", name, shown.length > LONGEST_NAME ? "..." : "");
+    buffer_format(out, " in %.*s%s", MIN(shown.length, LONGEST_NAME), shown.start,
+                  shown.length > LONGEST_NAME ? "..." : "");
 }
 
 // A name alone does not find a thread of another process, or tell it from its namesakes.

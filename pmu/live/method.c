@@ -67,13 +67,18 @@ static bool can_be_part_time(const struct session *session, const struct group *
     return true;
 }
 
+static bool is_planned_for_threads(const struct session *session, const struct group *group)
+{
+    return !follows_switches(group) && group_leader(group)->planned_scope == SCOPE_THREAD &&
+           group_is_on(session, group);
+}
+
 // Whether every event can be CPU-wide. Any event at all on a thread costs at each switch, so if one
 // must stay there, the cheap ones may as well.
 static bool can_leave_threads(const struct session *session)
 {
     for_each (group, &session->groups.list)
-        if (!follows_switches(*group) && group_leader(*group)->planned_scope == SCOPE_THREAD &&
-            group_is_on(session, *group) && !can_be_cpu_wide(session, *group))
+        if (is_planned_for_threads(session, *group) && !can_be_cpu_wide(session, *group))
             return false;
     return session->rights.all_cpus && session->scope == SCOPE_THREAD;
 }
@@ -276,9 +281,8 @@ bool session_has_chosen_rate(const struct session *session)
 bool session_counts_on_threads(const struct session *session)
 {
     for_each (group, &session->groups.list)
-        if (!follows_switches(*group) && group_leader(*group)->planned_scope == SCOPE_THREAD &&
-            group_is_on(session, *group) && !group_leader(*group)->planned.sample_period &&
-            !group_leader(*group)->is_aux)
+        if (is_planned_for_threads(session, *group) &&
+            !group_leader(*group)->planned.sample_period && !group_leader(*group)->is_aux)
             return session->rights.all_cpus;
     return false;
 }

@@ -117,7 +117,7 @@ bool session_has_chosen_rate(const struct session *session);
 // Whether an event that is only counted keeps events on the threads, where the privilege would
 // allow whole CPUs to be sampled in their place.
 bool session_counts_on_threads(const struct session *session);
-// These time, on pmutop's own threads and in a few milliseconds at most, what a method adds to a
+// These time, on pmutop's own threads and while collecting waits, what a method adds to a
 // switch and what one sample of an event costs.
 bool session_time_switches(struct session *session, enum method method, struct method_cost *cost);
 double session_time_sample(struct session *session, size_t event);

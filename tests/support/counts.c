@@ -80,3 +80,10 @@ void need_pmu(const char *name)
     if (access(format("/sys/bus/event_source/devices/%s", name), F_OK) != 0)
         skip("this machine has no %s PMU", name);
 }
+
+double printed(const char *text, const char *label)
+{
+    const char *at = strstr(text, label);
+    ck_assert_msg(at, "no %s in %s", label, text);
+    return strtod(at + strlen(label), NULL);
+}

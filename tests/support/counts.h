@@ -30,3 +30,5 @@ double perf_stat_count(const char *output, const char *event);
 void need_system_wide(void);
 // Skips where sysfs has no such PMU.
 void need_pmu(const char *name);
+// The number that a workload printed after the label.
+double printed(const char *text, const char *label);

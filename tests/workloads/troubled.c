@@ -65,17 +65,21 @@ KNOWN static void rebuild_index(void)
     KEEP_FRAME();
 }
 
+static void update_ledger(void)
+{
+    pthread_mutex_lock(&ledger_lock);
+    if (!healthy)
+        rebuild_index();
+    pthread_mutex_unlock(&ledger_lock);
+    if (healthy)
+        rebuild_index();
+}
+
 static void *hog(void *unused)
 {
     name_thread("hog");
-    for (;; usleep(500)) {
-        pthread_mutex_lock(&ledger_lock);
-        if (!healthy)
-            rebuild_index();
-        pthread_mutex_unlock(&ledger_lock);
-        if (healthy)
-            rebuild_index();
-    }
+    for (;; usleep(500))
+        update_ledger();
     return unused;
 }
 
@@ -262,12 +266,7 @@ static void churn(void)
 static void *book_entry(void *unused)
 {
     name_thread("booker");
-    pthread_mutex_lock(&ledger_lock);
-    if (!healthy)
-        rebuild_index();
-    pthread_mutex_unlock(&ledger_lock);
-    if (healthy)
-        rebuild_index();
+    update_ledger();
     return unused;
 }
 

@@ -1,5 +1,6 @@
 // The built program on the real kernel: running, queued and blocked time, and the reasons.
 #include "pmu/proc/procfs.h"
+#include "tests/support/counts.h"
 #include "tests/support/usage.h"
 #include "util/clock.h"
 
@@ -157,8 +158,7 @@ ROOT_AND_USER_TEST(a_thread_that_exits_in_its_first_interval_has_the_time_of_its
     need_perf();
     const struct outcome run = shell("pmutop --format json --total -d 60 -- spender naps");
     const json_t *table = json_array_get(parse_lines(run.out), 0);
-    assert_contains(run.err, "cpu=");
-    const double own_clock = strtod(strstr(run.err, "cpu=") + strlen("cpu="), NULL);
+    const double own_clock = printed(run.err, "cpu=");
     assert_within_pct(sum_of(table, "cpu_pct") / 100 * seconds_of(table), own_clock, 25);
 }
 

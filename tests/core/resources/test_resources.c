@@ -12,13 +12,6 @@
 
 enum { MIB = 1 << 20 };
 
-static double printed(const char *text, const char *label)
-{
-    const char *at = strstr(text, label);
-    ck_assert_msg(at, "no %s in %s", label, text);
-    return strtod(at + strlen(label), NULL);
-}
-
 static double resource(const json_t *table, const char *name)
 {
     return number_at(json_object_get(table, "resources"), name);
