@@ -4,7 +4,7 @@
 #   TEST_JOBS        the most that may run at once
 #   TEST_CONCURRENT  if set, only the tests that are marked CONCURRENT run
 #   TEST_RETRIES     so many tests that fail beside others may run once more, alone (default 0)
-#   TEST_IN_TURN     if set, each program runs once with all of its tests, for a slow guest
+#   TEST_IN_TURN     if set, a program runs, and is retried, with all of its tests, for a slow guest
 # Each test's seconds (real, user, system) are kept in BUILD/times.txt. A sanitizer's report from
 # any process counts as a failure.
 set -euo pipefail
@@ -71,7 +71,7 @@ run() {
     local TIMEFORMAT="%2R %2U %2S ${program##*/} $name"
     if [ -n "$name" ]; then export CK_RUN_CASE=$name; fi
     { time "$program" >"$folder/log" 2>&1 </dev/null; } 2>>"$build/times.txt" || status=$?
-    if [ "$status" -ne 0 ] && [ -n "$name" ] && claim_retry "$folder/log"; then
+    if [ "$status" -ne 0 ] && claim_retry "$folder/log"; then
         echo "again $program $name" >>"$stage/all"
         sed 's/^FAIL /RETRY /' "$folder/log" | grep -vE "$pattern"
         take_reports "$folder" "$program" "$name"
@@ -143,6 +143,7 @@ run_kind() {
 
 if [ -n "${TEST_IN_TURN-}" ]; then
     printf '%s\n' "$@" >"$stage/programs"
+    : >"$stage/all"
     work_through "$stage/programs" 0
 else
     list_tests "$@" >"$stage/all"
@@ -150,8 +151,9 @@ else
     run_kind free-cpu "$cpus"
     retries=0
     run_kind idle-machine 1
-    run_kind again 1
 fi
+retries=0
+run_kind again 1
 
 sort "$results" | awk '
     function line(p, f, s) { return p + 0 " passed, " f + 0 " failed, " s + 0 " skipped" }

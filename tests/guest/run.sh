@@ -15,6 +15,7 @@ for guest in "$@"; do
     # An emulated kernel takes a second to list its symbols, in each run of pmutop. The host's tests
     # have no use for them, and each of the guest's own shows them again as it starts.
     command='echo 2 >/proc/sys/kernel/kptr_restrict; '
+    command+="TEST_RETRIES=$((${TEST_RETRIES:-0} / 4)) "
     command+="${CK_RUN_CASE:+CK_RUN_CASE=${CK_RUN_CASE@Q}} TEST_IN_TURN=1 bash tests/run.sh build"
     for file in "${files[@]}"; do
         if [[ $file == */test_* ]]; then command+=" build/$file"; fi

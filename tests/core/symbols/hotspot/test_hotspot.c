@@ -105,8 +105,11 @@ TEST(names_stay_right_as_code_is_freed_and_its_place_is_used_again)
                           "    for (int i = 0; i < 999; i++) n = n * 31 + (n >>> 7) + i; } }\n",
                           i));
     succeed("javac -J-XX:TieredStopAtLevel=1 --release 11 churn/*.java");
-    const pid_t target =
-        start_java("java-newest", "-XX:-TieredCompilation -XX:+UseSerialGC", "churn");
+    // Inlined into its caller, the method would get too few samples for two to share an address.
+    const pid_t target = start_java(
+        "java-newest",
+        "-XX:-TieredCompilation -XX:+UseSerialGC '-XX:CompileCommand=dontinline,Churn*::run'",
+        "churn");
     const json_t *table = pmutop_total("-p %d -e cpu-clock:u -s comm,symbol,ip", target);
     stop(target);
     const json_t *row;
