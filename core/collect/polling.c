@@ -7,9 +7,14 @@
 
 // Reads of schedstat a second.
 enum { READS_FOR_BUSY = 256, READS_FOR_OTHERS = 24 };
+// Stolen time gets a note once it is one part in this many of the time on CPUs.
+enum { NOTED_ONE_IN = 10 };
 // A thread takes its totals with it when it exits, so a busy one's must not wait for the interval's
 // end.
 #define BUSY_PAUSE (70 * NS_PER_MS)
+
+// A thread that has run this long is read even if it has not switched, to find stolen time.
+#define LONG_RUN (100 * NS_PER_MS)
 
 #define NEW_THREADS_DECAY 0.9 // at each poll
 
@@ -175,12 +180,39 @@ void polling_end(struct polling *polling)
     scheduler_end_polling(polling->collector);
 }
 
+static void correct_long_runs(const struct polling *polling)
+{
+    struct collector *collector = polling->collector;
+    for_each (entry, &collector->tasks) {
+        struct task *task = entry->task;
+        if (task->state == TASK_RUNNING)
+            scheduler_credit(collector, task);
+        struct task_schedstat totals;
+        if (task->recorded.running - task->recorded_at_read >= LONG_RUN && is_tracked(task) &&
+            polling_read(polling, task, &totals))
+            schedstat_correct(collector, task, &totals);
+    }
+}
+
+static void note_stolen_time(const struct polling *polling)
+{
+    struct collector *collector = polling->collector;
+    if (collector->stolen > LONG_RUN / 2 &&
+        collector->stolen * (NOTED_ONE_IN - 1) > interval_running_time(collector->open))
+        notes_add(&collector->open->summary.notes,
+                  "at times, the hypervisor or interrupts took over %d%% of the threads' time on "
+                  "CPUs; that counts as queued",
+                  100 / NOTED_ONE_IN);
+    collector->stolen = 0;
+}
+
 void polling_finish_interval(struct polling *polling)
 {
     const struct collector *collector = polling->collector;
     if (collector->has_untracked)
         polling_split_all(polling);
     polling_correct_busy(polling);
+    correct_long_runs(polling);
     const uint64_t length = collector->now - collector->start;
     if (collector->times_waits &&
         !correct_in_turns(polling, 1, clock_seconds(length) * READS_FOR_OTHERS,
@@ -188,4 +220,5 @@ void polling_finish_interval(struct polling *polling)
         length > NS_PER_SECOND / 2)
         notes_add(polling->notes, "many threads wake up, so their queueing after a wake-up is read "
                                   "in turns, and counts as blocked until then");
+    note_stolen_time(polling);
 }

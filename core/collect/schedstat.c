@@ -4,10 +4,6 @@
 #include "core/collect/tasks.h"
 #include "core/collect/waits.h"
 
-// The most running time that is put down to one switch. Any more comes of reading the totals a
-// moment after the records.
-#define LONGEST_SWITCH (50 * NS_PER_US)
-
 // Switches count for something in a row once they make one part in this many of its running time.
 enum { NOTICED_ONE_IN = 100 };
 
@@ -50,11 +46,32 @@ static uint64_t move_time(struct collector *collector, struct task *task, uint64
     return from_blocked + from_queued;
 }
 
+// Records show how long a task was on a CPU. The scheduler leaves out what a hypervisor or
+// interrupts stole of that, and the time from a wake-up to the preemption that it causes. The task
+// was ready and got no work done, so that time becomes queued. Gives how much did.
+static uint64_t take_back(struct collector *collector, struct task *task,
+                          const struct task_schedstat *totals, bool may_be_running)
+{
+    const uint64_t most = totals->running + (may_be_running ? LONGEST_TICK : 0);
+    struct thread *row = tasks_row(collector, task);
+    const uint64_t time = MIN(excess(task->credited.running, most), row->running);
+    task->credited.running = MIN(task->credited.running, most);
+    if (!time || (may_be_running && collector->has_tickless_cpus))
+        return 0;
+    row->running -= time;
+    if (collector->times_waits) {
+        row->queued += time;
+        waits_add_queued(collector, task, time, 0);
+    }
+    return time;
+}
+
 static void start_from(struct task *task, const struct task_schedstat *totals)
 {
     task->credited = *totals;
     task->has_schedstat = true;
     task->switch_ins = 0;
+    task->recorded_at_read = task->recorded.running;
 }
 
 void schedstat_correct(struct collector *collector, struct task *task,
@@ -68,14 +85,18 @@ void schedstat_correct(struct collector *collector, struct task *task,
         start_from(task, totals);
         return;
     }
+    const uint64_t taken = take_back(collector, task, totals, task->state == TASK_RUNNING);
+    const uint64_t in_queue = MIN(taken, excess(totals->queued, task->credited.queued));
+    task->credited.queued += in_queue;
+    collector->stolen += collector->times_waits ? taken - in_queue : 0;
     const uint64_t missed =
         MIN(excess(totals->running, task->credited.running), task->switch_ins * LONGEST_SWITCH);
     collector->totals.switch_time += move_time(collector, task, missed, totals->queued);
     collector->totals.checked_switches += task->switch_ins;
-    const uint64_t most = totals->running + (task->state == TASK_RUNNING ? LONGEST_TICK : 0);
-    task->credited.running = MIN(MAX(task->credited.running, totals->running), most);
+    task->credited.running = MAX(task->credited.running, totals->running);
     task->credited.slices = totals->slices;
     task->switch_ins = 0;
+    task->recorded_at_read = task->recorded.running;
 }
 
 static bool never_blocked(const struct task *task, const struct task_switches *switches,
@@ -127,8 +148,8 @@ void schedstat_split(struct collector *collector, struct task *task,
         waits_begin(collector, task);
 
     move_time(collector, task, excess(totals->running, task->credited.running), totals->queued);
-    task->credited.running = MIN(MAX(task->credited.running, excess(totals->running, LONGEST_TICK)),
-                                 totals->running + LONGEST_TICK);
+    task->credited.queued += take_back(collector, task, totals, true);
+    task->credited.running = MAX(task->credited.running, excess(totals->running, LONGEST_TICK));
     if (slices)
         task->credited.queued = MIN(task->credited.queued, totals->queued + time);
     task->credited.slices = totals->slices;

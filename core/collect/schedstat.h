@@ -1,8 +1,8 @@
 // Corrects a task's times with the scheduler's own totals, from /proc/PID/task/TID/schedstat.
 //
 // Switch records miss two things: the switch itself, which the scheduler charges to the task that
-// comes in, and the queueing after a wake-up. A task without switch records is untracked, and the
-// totals then split all of its time.
+// comes in, and the queueing after a wake-up. They also count stolen time as running. A task
+// without switch records is untracked, and the totals then split all of its time.
 #pragma once
 
 #include "core/collect/state.h"
@@ -10,6 +10,9 @@
 
 // The kernel adds to a running thread's CPU time once a tick.
 #define LONGEST_TICK (12 * NS_PER_MS)
+// The most running time that is put down to one switch. Any more comes of reading the totals a
+// moment after the records.
+#define LONGEST_SWITCH (50 * NS_PER_US)
 
 // The time that records miss grows with a task's switches. It is busy once it has made this many
 // since its totals were read.

@@ -142,6 +142,7 @@ struct task {
     struct task_schedstat credited;
     struct task_schedstat recorded;      // the part of that which records gave
     struct task_schedstat python_looked; // `recorded`, as of the python event's last look
+    uint64_t recorded_at_read;           // its running time, as of schedstat's last reading
     struct task_switches switches;       // as last read; only while it is untracked
     uint32_t switch_ins;                 // recorded since schedstat was read
     bool has_schedstat, has_switches, wants_probe;
@@ -271,11 +272,13 @@ struct collector {
     struct wakeup_source wakeups;
     const struct build_id *recorded_kernel; // NULL where it is live
     bool times_running;                     // switch records come
-    bool times_waits;   // and from every CPU, so a thread that is switched out is waiting
-    bool is_polled;     // no switch records come for now, so every task is untracked
-    bool saw_loss;      // for the feed to clear
-    bool has_untracked; // some task may have untracked time in the open interval
-    bool has_busy;      // some task has made BUSY_SWITCHES since its schedstat was read
+    bool times_waits;       // and from every CPU, so a thread that is switched out is waiting
+    bool is_polled;         // no switch records come for now, so every task is untracked
+    bool saw_loss;          // for the feed to clear
+    bool has_untracked;     // some task may have untracked time in the open interval
+    bool has_busy;          // some task has made BUSY_SWITCHES since its schedstat was read
+    bool has_tickless_cpus; // so a running task's schedstat can be a second old
+    uint64_t stolen;        // from running tasks, in the open interval
     uint64_t stacks_sampled_since; // while it is polled: when off-cpu was last turned on
     struct activity_totals totals;
     struct copy_needs copy_needs;

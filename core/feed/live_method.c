@@ -34,20 +34,31 @@ static void plan_next_step(struct live_feed *live, uint64_t now)
     polls->step_end = step_start + step;
 }
 
+static void sample_for_a_spell(struct live_feed *live)
+{
+    struct poll_clock *polls = &live->polls;
+    const uint64_t stands_for = polls->step_end - polls->sampled_until;
+    const uint64_t length = MAX((uint64_t)((double)MIN(stands_for, POLL_STEP) * live->budget.duty),
+                                2 * polls->time_to_turn_on);
+    const bool has_samples = session_facts(live->session)->has_part_time;
+    if (has_samples)
+        slowdown_before_spell(&live->slowdown);
+    live->collector->stacks_sampled_since = clock_now();
+    const struct spell spell = session_sample_for(live->session, length, stands_for);
+    if (has_samples)
+        slowdown_after_spell(&live->slowdown, spell.length, stands_for);
+    session_drain(live->session, clock_now());
+    // Being preempted once must not lengthen the steps for good.
+    polls->time_to_turn_on =
+        MIN(spell.time_to_turn_on, 2 * polls->time_to_turn_on + NS_PER_US * 100);
+    polls->sampled_until = polls->step_end;
+}
+
 static void take_step(struct live_feed *live)
 {
     struct poll_clock *polls = &live->polls;
-    if (has_part_time(live)) {
-        const uint64_t stands_for = polls->step_end - polls->sampled_until;
-        const uint64_t length =
-            MAX((uint64_t)((double)MIN(stands_for, POLL_STEP) * live->budget.duty),
-                2 * polls->time_to_turn_on);
-        live->collector->stacks_sampled_since = clock_now();
-        const uint64_t took = session_sample_for(live->session, length, stands_for);
-        // Being preempted once must not lengthen the steps for good.
-        polls->time_to_turn_on = MIN(took, 2 * polls->time_to_turn_on + NS_PER_US * 100);
-        polls->sampled_until = polls->step_end;
-    }
+    if (has_part_time(live))
+        sample_for_a_spell(live);
     if (live->collector->is_polled && clock_now() >= polls->next_poll) {
         const uint64_t began = clock_read(CLOCK_THREAD_CPUTIME_ID);
         live_catch_up(live);
@@ -87,6 +98,7 @@ bool live_change_method(struct live_feed *live, enum method method, uint32_t sta
     }
     live->polls = (struct poll_clock){.step_end = now, .sampled_until = now, .random = now};
     plan_next_step(live, now);
+    slowdown_restart(&live->slowdown);
     budget_restart(&live->budget, clock_now(), clock_now() - began);
     live_report(live);
     return true;

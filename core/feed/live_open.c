@@ -1,5 +1,6 @@
 #include "core/collect/tasks.h"
 #include "core/feed/live.h"
+#include "pmu/proc/cpus.h"
 #include "pmu/proc/procfs.h"
 #include "util/clock.h"
 
@@ -135,6 +136,7 @@ static void free_live(struct feed *feed)
     page_nodes_free(&live->page_nodes);
     topdown_threads_free(&live->topdown);
     meter_free(&live->meter);
+    slowdown_free(&live->slowdown);
     collector_free(live->collector);
     python_sampler_free(&live->python_sampler);
     pythons_free(&live->pythons);
@@ -164,14 +166,17 @@ struct feed *live_feed_open(const struct monitor_config *config, struct mailbox 
     };
     live->meter = (struct meter){config->kernel, collector,
                                  .counts_children = live->scan.polling.has_whole_processes};
+    live->slowdown.polling = &live->scan.polling;
     collector->readers = proc_scan_readers(&live->scan);
     collector->memory = memory_system_read(config->kernel);
+    collector->has_tickless_cpus = cpus_have_tickless(config->kernel);
     live->page_nodes = (struct page_nodes){
         .kernel = config->kernel, .collector = collector, .notes = &live->notes};
     const struct session_config session = {
-        config->kernel,      &config->target,     &config->sampling,
-        config->interval,    config->interactive, {collector_take, collector, collector_take_run},
-        config->overhead_pct};
+        config->kernel,       &config->target,
+        &config->sampling,    config->interval,
+        config->interactive,  {collector_take, collector, collector_take_run},
+        config->overhead_pct, {slowdown_of_sample, &live->slowdown}};
     CLEANUP(event_list_free) struct event_list events = {0};
     if (live_list_events(config, &events, &live->notes, error)) {
         choose_timing(live, &events);

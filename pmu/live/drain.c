@@ -6,6 +6,7 @@
 #include "pmu/live/ibs.h"
 #include "pmu/live/throttle.h"
 #include "pmu/target/exec.h"
+#include "util/clock.h"
 
 // Whether the sample is from the copy of its event that is kept for its thread and CPU.
 static bool is_first_copy(struct session *session, const struct evsel *evsel,
@@ -49,6 +50,21 @@ static void resolve_members(struct session *session, const struct sample_id *lea
     sample->member_count = kept;
 }
 
+static double part_time_weight(const struct session *session, const struct evsel *evsel,
+                               const struct record *record)
+{
+    if (!evsel->encoding)
+        return session->part_time_weight;
+    const struct spell_weigher *weigher = &session->config.weigher;
+    const double slowdown = weigher->weigh(
+        weigher->context, record, evsel->attr.freq ? NS_PER_SECOND / evsel->attr.sample_freq : 0);
+    // A clock runs through about half of what it adds to a switch. Its samples of that time make up
+    // for those that the kernel's own work loses.
+    const bool is_made_up = record->sample.in_kernel &&
+                            event_properties(evsel_spec(session, evsel)->info.kind).is_cpu_time;
+    return session->part_time_weight * (is_made_up ? 1 : slowdown);
+}
+
 static bool filter_sample(struct session *session, const struct sample_id *sample_id,
                           struct record *record)
 {
@@ -60,7 +76,7 @@ static bool filter_sample(struct session *session, const struct sample_id *sampl
         resolve_members(session, sample_id, record);
     if (sample_id->group->part_time)
         record->sample.period =
-            (uint64_t)((double)record->sample.period * session->part_time_weight);
+            (uint64_t)((double)record->sample.period * part_time_weight(session, evsel, record));
     return !evsel->encoding || evsel->encoding->ibs != IBS_OP ||
            ibs_deal_sample(session, evsel, record);
 }

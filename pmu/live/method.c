@@ -302,7 +302,7 @@ static uint64_t set_part_time(const struct session *session, unsigned long reque
     return began + (clock_now() - began) / 2;
 }
 
-uint64_t session_sample_for(struct session *session, uint64_t length, uint64_t stands_for)
+struct spell session_sample_for(struct session *session, uint64_t length, uint64_t stands_for)
 {
     const uint64_t began = clock_now(), on = set_part_time(session, PERF_EVENT_IOC_ENABLE);
     const uint64_t to_turn_on = 2 * (on - began);
@@ -312,6 +312,5 @@ uint64_t session_sample_for(struct session *session, uint64_t length, uint64_t s
     const uint64_t off = set_part_time(session, PERF_EVENT_IOC_DISABLE);
     session->part_time_weight = (double)stands_for / (double)MAX(off - on, 1);
     session->topdown.weight = session->part_time_weight;
-    session_drain(session, clock_now());
-    return to_turn_on;
+    return (struct spell){off - on, to_turn_on};
 }

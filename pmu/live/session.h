@@ -14,6 +14,13 @@
 struct session;
 struct topdown_counters;
 
+// Gives the factor by which a part-time sample's thread was slowed while the events were on. The
+// sample stands for `running_time` of the thread's, or for an unknown time if that is 0.
+struct spell_weigher {
+    double (*weigh)(void *context, const struct record *sample, uint64_t running_time);
+    void *context;
+};
+
 struct session_config {
     const struct kernel *kernel;
     const struct target *target;
@@ -21,7 +28,8 @@ struct session_config {
     uint64_t interval; // how often the caller will read the counts
     bool interactive;  // it may start with no event that works
     struct record_sink sink;
-    double overhead_pct; // bounds the copying of stacks
+    double overhead_pct;          // bounds the copying of stacks
+    struct spell_weigher weigher; // needed only for session_sample_for
 };
 
 // Ways to measure, from the most exact to the cheapest for a target that switches often. An event
@@ -45,6 +53,11 @@ struct method_cost {
     struct switch_cost always, part_time; // the second is added while part-time events are on
     double bare;   // what a switch took without events, as a thread's share of waking and sleeping
     bool is_rough; // other threads kept coming between the two that were timed
+};
+
+// A stretch of time in which part-time events were on.
+struct spell {
+    uint64_t length, time_to_turn_on;
 };
 
 // What the caller may know of a session. It changes only inside the session's functions.
@@ -109,9 +122,9 @@ size_t session_topdown_event(const struct session *session);
 const char *session_prepare_method(struct session *session, enum method method,
                                    uint32_t stack_copy);
 void session_commit_method(struct session *session, enum method method);
-// Turns the part-time events on for `length` and drains the rings. Their periods are scaled up as
-// if they had been on for `stands_for`. Gives how long it took to turn them on.
-uint64_t session_sample_for(struct session *session, uint64_t length, uint64_t stands_for);
+// Turns the part-time events on for about `length`. Their periods are scaled up as if they had been
+// on for `stands_for`, so the rings must be drained before the next spell.
+struct spell session_sample_for(struct session *session, uint64_t length, uint64_t stands_for);
 // Whether an event that is on samples at a rate that the user gave, which no method changes.
 bool session_has_chosen_rate(const struct session *session);
 // Whether an event that is only counted keeps events on the threads, where the privilege would

@@ -45,6 +45,12 @@ bool cpus_read_online(const struct kernel *kernel, struct cpuset *online)
     return true;
 }
 
+bool cpus_have_tickless(const struct kernel *kernel)
+{
+    struct cpuset tickless;
+    return cpus_read_list(kernel, CPU_FOLDER, "nohz_full", &tickless);
+}
+
 const char *cpus_explain_false_list(const struct kernel *kernel)
 {
     struct cpuset listed, online;

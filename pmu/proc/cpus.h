@@ -10,5 +10,7 @@ bool cpus_read_list(const struct kernel *kernel, const char *folder, const char 
                     struct cpuset *cpus);
 // False where sysfs does not say.
 bool cpus_read_online(const struct kernel *kernel, struct cpuset *online);
+// Whether some CPU stops its tick while it runs a task, as with the boot option nohz_full.
+bool cpus_have_tickless(const struct kernel *kernel);
 // What to tell a user whose list of online CPUs is not the kernel's. Interned, or NULL.
 const char *cpus_explain_false_list(const struct kernel *kernel);

@@ -155,6 +155,51 @@ TEST(a_thread_that_has_just_been_woken_has_not_run_throughout_a_loss)
     ck_assert_uint_eq(running_after_loss(297), 300);
 }
 
+// It is on a CPU for a second, of which the scheduler gives it 700 ms.
+static struct collector *run_with_stolen_time(bool is_tickless, uint64_t ms_queued)
+{
+    static const struct event_infos events = {.count = 1, .items = {{.kind = EVENT_OFF_CPU}}};
+    struct collector *collector = start_collector(&events);
+    collector->has_tickless_cpus = is_tickless;
+    take_at(collector, 0, SWITCH_IN);
+    struct task *task = tasks_find(collector, PID);
+    task->has_schedstat = true;
+    collector->now = NS_PER_SECOND;
+    schedstat_correct(collector, task,
+                      &(struct task_schedstat){700 * NS_PER_MS, ms_queued * NS_PER_MS, 1});
+    return collector;
+}
+
+TEST(stolen_time_is_queued_and_not_running)
+{
+    struct collector *collector = run_with_stolen_time(false, 0);
+    const uint64_t stolen = 300 * NS_PER_MS - LONGEST_TICK;
+    ck_assert_uint_eq(collector->stolen, stolen);
+    struct interval *cut = collector_cut(collector, NS_PER_SECOND);
+    ck_assert_uint_eq(cut->threads.items[0].running, NS_PER_SECOND - stolen);
+    ck_assert_uint_eq(cut->threads.items[0].queued, stolen);
+    ck_assert_uint_eq(interval_period(cut, 0), stolen);
+    interval_free(cut);
+    stop_collector(collector);
+}
+
+TEST(time_that_the_scheduler_calls_queued_was_not_stolen)
+{
+    struct collector *collector = run_with_stolen_time(false, 300);
+    ck_assert_uint_eq(collector->stolen, 0);
+    ck_assert_uint_eq(times_at(collector, 1000).queued, 300 * NS_PER_MS - LONGEST_TICK);
+}
+
+TEST(an_old_total_on_a_tickless_cpu_takes_no_time_away)
+{
+    ck_assert_uint_eq(times_at(run_with_stolen_time(true, 0), 1000).running, NS_PER_SECOND);
+}
+
+TEST(a_polled_thread_loses_its_stolen_time_too)
+{
+    ck_assert_uint_eq(running_after_loss(200), 200 + LONGEST_TICK / NS_PER_MS);
+}
+
 enum { WAITER = 8, HOLDER = 9 };
 
 // A wait of 1 ms, in which a probe finds a lock if there is a holder.

@@ -1,0 +1,47 @@
+// Part-time events add to each switch while they are on. A thread that switches much may then get
+// less done in a spell than at other times, and so gets too few samples. This measures by how much,
+// from the switches that threads make inside spells and outside them.
+#pragma once
+
+#include "core/collect/polling.h"
+
+enum { SLOWDOWN_HISTORY = 1024 };
+
+struct thread_in_spell {
+    int32_t key; // its tid
+    struct task_schedstat before, after;
+    uint16_t event;   // that of its first sample
+    uint64_t sampled; // the running time that this event's samples have stood for so far
+};
+
+struct spell_threads {
+    HASHMAP(struct thread_in_spell);
+};
+
+// A thread's switches in one spell.
+struct spell_switches {
+    double scaled;  // up to the time that the spell stands for
+    double density; // for each nanosecond that it ran
+    double made;    // in all of that time, along with those of threads that made none in the spell
+};
+
+struct slowdown {
+    const struct polling *polling;
+    struct spell_threads threads, earlier; // of the latest spell, and of the one before
+    uint64_t read_at;                      // when `before` was read
+    struct spell_switches history[SLOWDOWN_HISTORY];
+    size_t next;      // in the history, which is a ring
+    double unmatched; // switches for the next `made`
+    double lost_time; // of a thread's own work, for each switch in a spell
+};
+
+// For when spells begin after a time without.
+void slowdown_restart(struct slowdown *slowdown);
+void slowdown_before_spell(struct slowdown *slowdown);
+// The events were on for `length`, which stands for the time `stands_for`.
+void slowdown_after_spell(struct slowdown *slowdown, uint64_t length, uint64_t stands_for);
+// A spell_weigher's function, for a sample of that spell.
+double slowdown_of_sample(void *context, const struct record *sample, uint64_t running_time);
+// The `lost_time` for which the history's switches, scaled up, come to those that were made.
+double slowdown_fit(const struct spell_switches *history, size_t count);
+void slowdown_free(struct slowdown *slowdown);
