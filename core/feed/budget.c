@@ -182,8 +182,7 @@ static void explain_method(const struct budget *budget, struct notes *notes)
         changes[count++] = "whole CPUs are sampled, and counts are estimates";
     if (facts->has_part_time)
         changes[count++] =
-            "events are on for a few ms at a time, and counts and periods are scaled up, "
-            "which understates code that switches much";
+            "events are on for a few ms at a time, and counts and periods are scaled up";
     if (facts->method == METHOD_NO_SWITCHES)
         changes[count++] =
             facts->has_part_time_stacks

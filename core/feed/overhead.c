@@ -1,7 +1,11 @@
 #include "core/feed/overhead.h"
 
+#include "util/clock.h"
+
 // An estimate never leaves the target less than this share of its CPU time as its own.
 #define LEAST_OWN_SHARE 0.1
+// Any more comes of timing an interrupt on a crowded CPU.
+#define MOST_INTERRUPT_SHARE 0.6
 
 enum { SWITCHES_FOR_AN_AVERAGE = 32 };
 
@@ -131,6 +135,26 @@ static uint64_t count_idle_samples(const struct interval *part, size_t event)
     return samples;
 }
 
+static double sample_cost(struct overhead_estimate *estimate, size_t event)
+{
+    if (!estimate->has_sample_cost[event])
+        estimate->sample_costs[event] = session_time_sample(estimate->session, event);
+    estimate->has_sample_cost[event] = true;
+    return estimate->sample_costs[event];
+}
+
+double overhead_interrupt_share(struct overhead_estimate *estimate)
+{
+    const struct event_infos *events = &session_facts(estimate->session)->events;
+    double share = 0;
+    for (size_t event = 0; event < events->count; event++) {
+        const uint64_t frequency = session_spell_frequency(estimate->session, event);
+        if (frequency)
+            share += (double)frequency * sample_cost(estimate, event) / NS_PER_SECOND;
+    }
+    return MIN(share, MOST_INTERRUPT_SHARE);
+}
+
 static double time_added_by_samples(struct overhead_estimate *estimate, const struct interval *part)
 {
     double added = 0;
@@ -138,13 +162,10 @@ static double time_added_by_samples(struct overhead_estimate *estimate, const st
         const struct reading *reading = &part->summary.events.items[event];
         if (!reading->samples || event_properties(reading->info.kind).is_waiting)
             continue;
-        if (!estimate->has_sample_cost[event])
-            estimate->sample_costs[event] = session_time_sample(estimate->session, event);
-        estimate->has_sample_cost[event] = true;
         uint64_t samples = reading->samples;
         if (reading->info.system_scope || !session_facts(estimate->session)->costs_per_thread)
             samples -= MIN(count_idle_samples(part, event), samples);
-        added += (double)samples * estimate->sample_costs[event];
+        added += (double)samples * sample_cost(estimate, event);
     }
     return added;
 }

@@ -37,6 +37,8 @@ void overhead_observe(struct overhead_estimate *estimate, const struct activity_
 double overhead_predict(const struct overhead_estimate *estimate,
                         const struct activity_totals *activity, double duty_now, enum method method,
                         double duty);
+// The share of a running thread's time that samples take while part-time events are on.
+double overhead_interrupt_share(struct overhead_estimate *estimate);
 // Fills in the overhead of a part that has just been cut.
 void overhead_add_to(struct overhead_estimate *estimate, struct interval *part, double duty);
 

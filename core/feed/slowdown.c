@@ -10,7 +10,7 @@
 #define LEAST_RUNNING (25 * NS_PER_US)
 #define MOST_SLOWDOWN 10.0
 
-enum { FIT_STEPS = 12 };
+enum { FIT_STEPS = 13 };
 
 static double factor_for(double lost_time, double density)
 {
@@ -19,7 +19,9 @@ static double factor_for(double lost_time, double density)
 
 double slowdown_fit(const struct spell_switches *history, size_t count)
 {
-    double low = 0, high = LONGEST_SWITCH;
+    if (!count)
+        return 0;
+    double high = LONGEST_SWITCH, low = -high;
     for (int step = 0; step < FIT_STEPS; step++) {
         const double middle = (low + high) / 2;
         double missing = 0;
@@ -79,16 +81,20 @@ static void add_to_history(struct slowdown *slowdown, const struct thread_in_spe
     slowdown->unmatched = 0;
 }
 
-void slowdown_after_spell(struct slowdown *slowdown, uint64_t length, uint64_t stands_for)
+void slowdown_after_spell(struct slowdown *slowdown, uint64_t length, uint64_t stands_for,
+                          double interrupt_share)
 {
     const double between = (double)MAX(clock_now() - slowdown->read_at, 1);
+    const double spell_share = (double)length / between;
+    // Interrupts slow all threads alike, and cost them no samples, so they are left out.
+    const double weight = (double)stands_for / between / (1 - interrupt_share * spell_share);
     for_each (thread, &slowdown->threads) {
         struct task *task = tasks_find(slowdown->polling->collector, thread->key);
         struct task_schedstat totals;
         if (task && polling_read(slowdown->polling, task, &totals) &&
             totals.slices >= thread->before.slices)
             thread->after = totals;
-        add_to_history(slowdown, thread, (double)length / between, (double)stands_for / between);
+        add_to_history(slowdown, thread, spell_share, weight);
     }
     slowdown->lost_time = slowdown_fit(slowdown->history, MIN(slowdown->next, SLOWDOWN_HISTORY));
 }

@@ -32,14 +32,18 @@ struct slowdown {
     struct spell_switches history[SLOWDOWN_HISTORY];
     size_t next;      // in the history, which is a ring
     double unmatched; // switches for the next `made`
-    double lost_time; // of a thread's own work, for each switch in a spell
+    // Of a thread's own work, for each switch in a spell. It is negative where threads are woken at
+    // a fixed rate: they then do the same work, and interrupts stretch it over more samples.
+    double lost_time;
 };
 
 // For when spells begin after a time without.
 void slowdown_restart(struct slowdown *slowdown);
 void slowdown_before_spell(struct slowdown *slowdown);
-// The events were on for `length`, which stands for the time `stands_for`.
-void slowdown_after_spell(struct slowdown *slowdown, uint64_t length, uint64_t stands_for);
+// The events were on for `length`, which stands for the time `stands_for`. Their samples took
+// `interrupt_share` of a running thread's time.
+void slowdown_after_spell(struct slowdown *slowdown, uint64_t length, uint64_t stands_for,
+                          double interrupt_share);
 // A spell_weigher's function, for a sample of that spell.
 double slowdown_of_sample(void *context, const struct record *sample, uint64_t running_time);
 // The `lost_time` for which the history's switches, scaled up, come to those that were made.

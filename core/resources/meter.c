@@ -77,8 +77,11 @@ static void release(struct meter *meter, struct metered_process *process)
     quota_group_release(&meter->cgroups, process->cgroup);
 }
 
-static void hand_to_parent(struct meter *meter, const struct metered_process *process)
+static void hand_to_parent(struct meter *meter, struct metered_process *process)
 {
+    if (process->is_handed_over)
+        return;
+    process->is_handed_over = true;
     struct metered_process *parent = hashmap_find(&meter->processes, &process->stat.parent_pid);
     uint64_t totals[RESOURCE_COUNT];
     list_totals(meter, process, totals);
@@ -87,6 +90,22 @@ static void hand_to_parent(struct meter *meter, const struct metered_process *pr
         if (is_io || meter->counts_children)
             parent->counted_for_children[i] += totals[i] + process->counted_for_children[i];
     }
+}
+
+// A parent's totals may already include a child that has yet to be found gone. False if none has
+// gone.
+static bool hand_over_children(struct meter *meter, int32_t parent)
+{
+    bool any = false;
+    for_each (child, &meter->processes) {
+        struct process_stat stat;
+        if (!child->is_read || child->is_handed_over || child->stat.parent_pid != parent ||
+            (usage_read_stat(meter->kernel, child->key, &stat) && stat.state != 'X'))
+            continue;
+        hand_to_parent(meter, child);
+        any = true;
+    }
+    return any;
 }
 
 static void read_details(struct meter *meter, struct metered_process *process, uint64_t now)
@@ -129,12 +148,20 @@ static bool read_process(struct meter *meter, struct metered_process *process, u
         return false;
     const bool is_new = !process->is_read && stat.started_at >= meter->began_at;
     const bool counts = process->is_read || is_new, counts_io = process->has_io || is_new;
-    // Every process faults, so this count moves whenever a child is waited for.
-    const bool has_waited = stat.children.minor_faults != process->stat.children.minor_faults;
+    const uint64_t children_faults = process->stat.children.minor_faults;
     uint64_t before[RESOURCE_COUNT], after[RESOURCE_COUNT];
     list_totals(meter, process, before);
     process->stat = stat;
     read_details(meter, process, now);
+    // The wait may have come between two of those readings. Among many processes, the error is
+    // taken off the next child instead.
+    while (has_few(meter) && hand_over_children(meter, process->key)) {
+        usage_read_stat(meter->kernel, process->key, &process->stat);
+        if (process->has_io)
+            usage_read_io(meter->kernel, &process->io_file, process->key, &process->io);
+    }
+    // Every process faults, so this count moves whenever a child is waited for.
+    const bool has_waited = process->stat.children.minor_faults != children_faults;
     list_totals(meter, process, after);
     for (size_t i = 0; counts && i < RESOURCE_COUNT; i++) {
         if (!counts_io && (i == RESOURCE_READ_BYTES || i == RESOURCE_WRITE_BYTES))

@@ -12,6 +12,7 @@ struct metered_process {
     int32_t key;        // its pid
     int32_t living_tid; // 0 once all its threads have ended
     bool is_due, is_read, has_io, has_epoll, has_row;
+    bool is_handed_over; // its totals are in its parent's `counted_for_children`
     uint64_t read_at, located_at;
     struct process_stat stat;
     struct process_memory memory;

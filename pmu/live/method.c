@@ -287,6 +287,16 @@ bool session_counts_on_threads(const struct session *session)
     return false;
 }
 
+uint64_t session_spell_frequency(const struct session *session, size_t event)
+{
+    for_each (group, &session->groups.list)
+        for_each (evsel, &(*group)->members)
+            if ((*group)->part_time && (*evsel)->event == event && (*evsel)->encoding &&
+                (*evsel)->attr.freq && evsel_is_on(session, *evsel))
+                return (*evsel)->attr.sample_freq;
+    return 0;
+}
+
 // Enables or disables the part-time groups, and gives the middle of the time that this took.
 static uint64_t set_part_time(const struct session *session, unsigned long request)
 {

@@ -125,6 +125,8 @@ void session_commit_method(struct session *session, enum method method);
 // Turns the part-time events on for about `length`. Their periods are scaled up as if they had been
 // on for `stands_for`, so the rings must be drained before the next spell.
 struct spell session_sample_for(struct session *session, uint64_t length, uint64_t stands_for);
+// The samples a second that an event takes during a spell; 0 if it is not part-time.
+uint64_t session_spell_frequency(const struct session *session, size_t event);
 // Whether an event that is on samples at a rate that the user gave, which no method changes.
 bool session_has_chosen_rate(const struct session *session);
 // Whether an event that is only counted keeps events on the threads, where the privilege would

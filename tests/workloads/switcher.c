@@ -1,6 +1,8 @@
 // Two threads on one CPU pass a byte to and fro, as a server and its client do. A third waits for a
 // lock. Usage: switcher [MODE], where a mode adds:
 //   work     some computing for each byte: in `major` for 37 of every 50 ms, and else in `minor`
+//   beside   a little computing for each byte in `slight`, and a thread on that CPU that computes
+//            in `alone`. It ends after 6 s, and writes the ratio of their steps to the file `ratio`
 //   churn    a thread every 10 ms, which computes for 3 ms in `brief`
 //   forks    the same with processes
 //   faults   a page fault for each byte
@@ -17,7 +19,10 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+enum { SLIGHT_STEPS = 2000, ALONE_STEPS = 1000000 };
+
 static int ping[2], pong[2];
+static _Atomic long slight_calls;
 static volatile sig_atomic_t is_computing;
 static pthread_mutex_t never_free = PTHREAD_MUTEX_INITIALIZER;
 
@@ -29,7 +34,23 @@ static pthread_mutex_t never_free = PTHREAD_MUTEX_INITIALIZER;
     }
 SPINNER(major, 10000)
 SPINNER(minor, 10000)
-SPINNER(alone, 1000000)
+SPINNER(slight, SLIGHT_STEPS)
+SPINNER(alone, ALONE_STEPS)
+
+static void *compute_beside(void *unused)
+{
+    name_thread("beside");
+    long calls = 0;
+    for (const double end = seconds_on(CLOCK_MONOTONIC) + 6; seconds_on(CLOCK_MONOTONIC) < end;
+         calls++)
+        alone();
+    FILE *file = fopen("ratio", "w");
+    if (!file)
+        abort();
+    fprintf(file, "%g\n", (double)slight_calls * SLIGHT_STEPS / ((double)calls * ALONE_STEPS));
+    _exit(fclose(file) != 0);
+    return unused;
+}
 
 static KNOWN void *brief(void *unused)
 {
@@ -95,7 +116,8 @@ int main(int argc, char **argv)
     const char *mode = argc > 1 ? argv[1] : "";
     const bool works = !strcmp(mode, "work"), faults = !strcmp(mode, "faults"),
                hangs = !strcmp(mode, "hangs"), stalls = hangs || !strcmp(mode, "stalls"),
-               forks = !strcmp(mode, "forks"), is_paced = !strcmp(mode, "paced");
+               forks = !strcmp(mode, "forks"), is_paced = !strcmp(mode, "paced"),
+               is_beside = !strcmp(mode, "beside");
     const size_t size = (size_t)getpagesize();
     char *page = mmap(NULL, size, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page == MAP_FAILED || pipe(ping) != 0 || pipe(pong) != 0)
@@ -107,6 +129,8 @@ int main(int argc, char **argv)
         start_thread(keep_starting, forks ? page : NULL);
     stay_on_this_cpu();
     start_thread(keep_answering, NULL);
+    if (is_beside)
+        start_thread(compute_beside, NULL);
     name_thread("ping");
     announce_ready();
     for (long next_stall = (long)(seconds_on(CLOCK_MONOTONIC) * 1000) + 700;;) {
@@ -116,6 +140,10 @@ int main(int argc, char **argv)
         const long ms = works || stalls ? (long)(seconds_on(CLOCK_MONOTONIC) * 1000) : 0;
         if (is_paced)
             usleep(1000);
+        if (is_beside) {
+            slight();
+            slight_calls++;
+        }
         if (works)
             (ms % 50 < 37 ? major : minor)();
         if (faults && madvise(page, size, MADV_DONTNEED) == 0)

@@ -4,6 +4,7 @@
 #include "tests/support/usage.h"
 #include "tests/support/watch.h"
 
+#include <math.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -247,6 +248,41 @@ ROOT_AND_USER_TEST(shares_are_unbiased_though_the_target_has_a_rhythm, NEEDS_FRE
     // 120 spells, each in one function or the other, have a standard error of 4 points.
     ck_assert_double_eq_tol(100 * major / (major + minor), 74, 16);
     stop(pid);
+}
+
+// In a virtual machine, part-time events can slow such threads to a third.
+ROOT_AND_USER_TEST(threads_that_switch_keep_their_share_beside_one_that_computes, NEEDS_FREE_CPU)
+{
+    const pid_t pid = start_switcher("beside");
+    const json_t *table = pmutop_total("-e cpu-clock:u --overhead 0 -s symbol -p %d", pid);
+    ck_assert(is_lighter(table));
+    const double shown = sum_where(table, "period", "symbol", "slight") /
+                         sum_where(table, "period", "symbol", "alone");
+    ck_assert_double_eq_tol(log2(shown / strtod(read_file("ratio"), NULL)), 0, 1);
+}
+
+TEST(the_time_that_a_switch_loses_is_what_makes_the_switches_add_up)
+{
+    // At 4 us a switch, the first thread keeps a fifth of its pace, and the second nine tenths.
+    struct spell_switches history[] = {{1000, 0.8 / 4000, 5000}, {900, 0.1 / 4000, 1000}};
+    ck_assert_double_eq_tol(slowdown_fit(history, 2), 4000, 20);
+    // Threads that are woken at a fixed rate do as much in a spell as outside one.
+    history[0].made = 1000;
+    history[1].made = 900;
+    ck_assert_double_eq_tol(slowdown_fit(history, 2), 0, 20);
+    ck_assert_double_eq(slowdown_fit(history, 0), 0);
+}
+
+TEST(a_threads_last_long_slice_is_not_weighed_as_its_short_ones)
+{
+    static struct slowdown slowdown = {.lost_time = 4000};
+    const struct record sample = {.tid = 7}, other = {.tid = 8};
+    *hashmap_put(&slowdown.threads, &sample.tid) = (struct thread_in_spell){
+        sample.tid, .after = {.running = 75000, .slices = 20}, .event = NO_EVENT};
+    ck_assert_double_eq_tol(slowdown_of_sample(&slowdown, &sample, 975000), 5, 0.01);
+    ck_assert_double_eq_tol(slowdown_of_sample(&slowdown, &sample, 975000), 1 / 0.92, 0.01);
+    ck_assert_double_eq(slowdown_of_sample(&slowdown, &other, 975000), 1);
+    slowdown_free(&slowdown);
 }
 
 ROOT_AND_USER_TEST(short_lived_threads_and_processes_are_still_seen_with_their_names,

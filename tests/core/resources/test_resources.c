@@ -78,6 +78,30 @@ TEST(a_round_over_many_processes_counts_each_once)
     assert_within_pct(resource(total, "rss"), atof(pages) * getpagesize(), 0.1);
 }
 
+// The collector has not had the child's exit record yet, and the parent is read first.
+TEST(a_child_that_is_waited_for_during_a_round_is_not_counted_again)
+{
+    const pid_t parent =
+        start_ready("sh -c 'sh -c \"spender burn; echo \\$\\$ >child; echo ready; exec sleep 60\"; "
+                    "echo yes >waited; exec sleep 60'");
+    const pid_t child = atoi(read_file("child"));
+    struct symbolizer *symbolizer = symbolizer_create();
+    struct collector *collector = collector_create(symbolizer);
+    tasks_get(collector, child, child);
+    tasks_get(collector, parent, parent);
+    struct meter meter = {&real_kernel, collector, .counts_children = true, .is_ending = true};
+    ck_assert(meter_begin(&meter, false));
+    kill(child, SIGKILL);
+    wait_for_text("waited", "yes");
+    meter_read(&meter);
+    const struct resource_use *used = meter.pending.used;
+    ck_assert_uint_lt(used[RESOURCE_USER_TIME].amount + used[RESOURCE_SYSTEM_TIME].amount,
+                      100 * NS_PER_MS);
+    meter_free(&meter);
+    collector_free(collector);
+    symbolizer_free(symbolizer);
+}
+
 TEST(a_zombie_is_read_once_more_and_then_let_go)
 {
     const pid_t pid = start_ready("spender memory");
