@@ -1,9 +1,9 @@
 #include "core/collect/scheduler.h"
 
-#include "core/collect/probed_waits.h"
 #include "core/collect/schedstat.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits.h"
+#include "core/collect/waits/probed_waits.h"
+#include "core/collect/waits/waits.h"
 
 // Two records this close are of one switch.
 #define SAME_SWITCH (20 * NS_PER_US)

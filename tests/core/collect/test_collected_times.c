@@ -1,7 +1,7 @@
 // Times that the collector works out from records, with no kernel behind them.
-#include "core/collect/probed_waits.h"
 #include "core/collect/schedstat.h"
 #include "core/collect/tasks.h"
+#include "core/collect/waits/probed_waits.h"
 #include "core/model/merge.h"
 #include "core/query/table_builder.h"
 #include "tests/support/harness.h"

@@ -1,4 +1,4 @@
-#include "core/collect/probed_waits.h"
+#include "core/collect/waits/probed_waits.h"
 
 #include "core/collect/accesses.h"
 #include "core/collect/stacks.h"
@@ -230,4 +230,11 @@ void probed_waits_free(struct task *task)
         free_content(earlier);
         free(earlier);
     }
+}
+
+unsigned pending_distance(const struct pending_wait *seen, const struct pending_wait *unseen)
+{
+    if (unseen->key.stack != NO_INDEX)
+        return unseen->key.stack == seen->key.stack ? 0 : UNLIKE;
+    return wait_length_distance(&unseen->key, seen->key.length);
 }

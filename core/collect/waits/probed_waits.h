@@ -19,6 +19,8 @@ enum wait_length wait_length_of(uint64_t time);
 uint8_t wait_decade_of(uint64_t time);
 // How much a probed wait's length differs from that of unprobed ones: from 0 up to UNLIKE.
 unsigned wait_length_distance(const struct pending_key *unseen, enum wait_length seen);
+// How unlike a wait that no probe saw is to one that a probe did, by its stack or else its length.
+unsigned pending_distance(const struct pending_wait *seen, const struct pending_wait *unseen);
 
 // The sample that the kernel takes as a task leaves its CPU.
 void probed_waits_on_sample(struct collector *collector, struct task *task,

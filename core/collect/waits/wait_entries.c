@@ -1,8 +1,9 @@
 // At an interval's end, turns the pending waits into entries.
-#include "core/collect/probed_waits.h"
 #include "core/collect/stacks.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits.h"
+#include "core/collect/waits/brief_threads.h"
+#include "core/collect/waits/probed_waits.h"
+#include "core/collect/waits/waits.h"
 #include "core/model/merge.h"
 
 // The holder or the other end that a probe found is not put down to waits much later than that.
@@ -56,51 +57,6 @@ static struct wait_key as_sampled(struct wait_key wait)
     return wait;
 }
 
-// The threads of one name that began or ended in the interval. Where there is one for each request,
-// few live to be probed, and those stand for the rest.
-struct brief_threads {
-    struct brief_name {
-        char comm[COMM_SIZE];
-    } key;
-    size_t count;
-    uint32_t last_task;                       // that was counted
-    VECTOR(const struct pending_wait *) seen; // in the order of their tids
-    size_t next; // the first of those that the threads being finished have not passed
-};
-
-enum { MANY_BRIEF_THREADS = 20, NEARBY_PROBES = 8 };
-
-struct brief_names {
-    HASHMAP(struct brief_threads);
-};
-
-static struct brief_threads *namesakes_of(const struct collector *collector,
-                                          struct brief_names *names,
-                                          const struct pending_wait *wait)
-{
-    const struct thread *thread = &collector->open->threads.items[wait->key.thread];
-    if (!(thread->flags & (THREAD_BORN | THREAD_EXITED)))
-        return NULL;
-    struct brief_name key;
-    memcpy(key.comm, thread->key.comm, COMM_SIZE);
-    return hashmap_put(names, &key);
-}
-
-static struct brief_names list_brief_threads(const struct collector *collector)
-{
-    struct brief_names names = {0};
-    for_each (wait, &collector->pending_waits) {
-        struct brief_threads *namesakes = namesakes_of(collector, &names, wait);
-        if (!namesakes)
-            continue;
-        namesakes->count += namesakes->last_task != wait->key.task;
-        namesakes->last_task = wait->key.task;
-        if (wait->probes)
-            vector_push(&namesakes->seen, wait);
-    }
-    return names;
-}
-
 // One thread's pending waits.
 struct thread_waits {
     struct pending_wait *items;
@@ -110,18 +66,11 @@ struct thread_waits {
     struct brief_names *brief;          // of all threads
 };
 
-static unsigned distance(const struct pending_wait *seen, const struct pending_wait *unseen)
-{
-    if (unseen->key.stack != NO_INDEX)
-        return unseen->key.stack == seen->key.stack ? 0 : UNLIKE;
-    return wait_length_distance(&unseen->key, seen->key.length);
-}
-
 // Of waits that are as near, those that the same thread ended are the more alike.
 static unsigned rank(const struct pending_wait *seen, const struct pending_wait *unseen)
 {
     const bool tells = unseen->key.length != LENGTH_UNTIMED && unseen->key.waker;
-    return 2 * distance(seen, unseen) + (tells && seen->key.waker != unseen->key.waker);
+    return 2 * pending_distance(seen, unseen) + (tells && seen->key.waker != unseen->key.waker);
 }
 
 // A long wait begins and ends between two polls, so its ends lie in the untimed waiting, and it
@@ -160,53 +109,6 @@ static void add_as_seen_earlier(struct collector *collector, struct task *task,
         unseen.key.stack = probed_waits_stack(
             collector, task, like, collector->events->items[waits_event(collector)].has_stacks);
     add_entry(collector, &unseen, as_sampled(probed_waits_key(collector, task->process, &earlier)));
-}
-
-// Tids rise with time, so the probes of the nearest ones are of the same phase. NULL where none of
-// those is of a like wait.
-static const struct pending_wait *find_namesakes_wait(struct brief_threads *namesakes,
-                                                      const struct pending_wait *unseen)
-{
-    if (!namesakes || namesakes->count < MANY_BRIEF_THREADS || unseen->key.stack != NO_INDEX ||
-        unseen->key.length == LENGTH_UNTIMED)
-        return NULL;
-    const struct pending_wait *best = NULL;
-    unsigned least = UNLIKE;
-    const struct pending_wait *const *all = namesakes->seen.items;
-    while (namesakes->next < namesakes->seen.count &&
-           all[namesakes->next]->key.tid < unseen->key.tid)
-        namesakes->next++;
-    const size_t first = namesakes->next - MIN(namesakes->next, NEARBY_PROBES);
-    const size_t count = MIN(namesakes->next + NEARBY_PROBES, namesakes->seen.count) - first;
-    // Starting anywhere gives equally like waits equal shares.
-    for (size_t i = 0; i < count; i++) {
-        const struct pending_wait *seen = all[first + (i + (uint32_t)unseen->key.tid) % count];
-        const unsigned apart = distance(seen, unseen);
-        best = apart < least ? seen : best;
-        least = MIN(least, apart);
-    }
-    return best;
-}
-
-// Each request has a socket and a partner of its own, so only the reason, the caller and a lock of
-// the same process carry over.
-static void add_as_namesakes(struct collector *collector, const struct pending_wait *like,
-                             struct pending_wait unseen)
-{
-    const struct thread *threads = collector->open->threads.items;
-    const struct wait_key seen = collector->open->waits.items[like->key.wait].key;
-    struct wait_key wait = plain_wait(seen.reason);
-    wait.flags = seen.flags & (WAIT_FOR_EVENT | WAIT_HAS_TIMEOUT | WAIT_POLLS_NOTHING);
-    wait.stack = seen.stack;
-    if (seen.flags & WAIT_ON_LOCK &&
-        threads[like->key.thread].key.pid == threads[unseen.key.thread].key.pid) {
-        wait.flags |= WAIT_ON_LOCK;
-        wait.address = seen.address;
-        wait.owner = seen.owner;
-        wait.text = seen.text;
-    }
-    unseen.key.stack = like->key.stack;
-    add_entry(collector, &unseen, as_sampled(wait));
 }
 
 // Divides waits that no probe saw among the most similar ones that were seen, by their probes.
@@ -258,11 +160,13 @@ static void share_out(struct collector *collector, const struct thread_waits *wa
     if (!unseen.time && unseen.ended <= long_ones)
         return;
     const struct pending_wait *others =
-        like ? NULL : find_namesakes_wait(namesakes_of(collector, waits->brief, &unseen), &unseen);
-    if (others)
-        add_as_namesakes(collector, others, unseen);
-    else
+        like ? NULL : brief_threads_find_like(collector, waits->brief, &unseen);
+    if (!others) {
         add_as_seen_earlier(collector, waits->task, like, unseen);
+        return;
+    }
+    unseen.key.stack = others->key.stack;
+    add_entry(collector, &unseen, as_sampled(brief_threads_wait_key(collector, others, &unseen)));
 }
 
 // The ways of dividing a correction among waits. Each is used for what the one before leaves.
@@ -347,7 +251,7 @@ void waits_finish_interval(struct collector *collector)
     vector_sort(&collector->pending_waits, compare_pending);
     struct pending_wait *all = collector->pending_waits.items;
     const size_t count = waits_event(collector) == SIZE_MAX ? 0 : collector->pending_waits.count;
-    struct brief_names names = list_brief_threads(collector);
+    struct brief_names names = brief_threads_list(collector);
     struct thread_waits waits = {.brief = &names};
     for (size_t first = 0; first < count; first += waits.count) {
         waits.items = &all[first];
@@ -357,9 +261,7 @@ void waits_finish_interval(struct collector *collector)
             waits.count++;
         finish_thread(collector, &waits);
     }
-    for_each (namesakes, &names)
-        vector_free(&namesakes->seen);
-    hashmap_free(&names);
+    brief_threads_free(&names);
     vector_free(&waits.seen);
     hashmap_clear(&collector->pending_waits);
     for_each (entry, &collector->tasks)
