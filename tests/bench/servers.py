@@ -1,6 +1,7 @@
 """What watching costs a target that is woken for each request.
 
-The server and its client share one CPU, and the watcher has another.
+The server and its client share one CPU, and the watcher has another. A shared host's speed drifts,
+so the target is watched in short turns, and each is compared with unwatched ones on either side.
 """
 
 import json
@@ -14,9 +15,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
-from statistics import mean, median, quantiles
+from statistics import mean, median, stdev
 
 from report import Figure
 from rig import Rig
@@ -24,8 +24,10 @@ from terminal import BenchError, Terminal, wait_until
 
 # The kernel keeps its perf hooks in the scheduler for a second after the last event is closed.
 SETTLE_SECONDS = 1.3
-# Long enough to have its share of what a watcher does now and then.
-SLICE_SECONDS = 0.1
+# Long enough to have all that a watcher does once an interval.
+TURN_SECONDS = 1.2
+# In each repeat. The figures that have goals get more.
+TURNS = {"pmutop": 4, "launched": 2, "exact": 1, "perf": 1, "floor": 1}
 NOBODY = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
 NGINX_CONF = """daemon off; worker_processes 1; pid nginx.pid; events {}
 http {
@@ -92,7 +94,7 @@ def thread_seconds(pid: int) -> dict[int, float]:
 
 @dataclass(frozen=True)
 class Stretch:
-    slices: list[float]  # the CPU seconds for an operation in each
+    cost: float  # CPU seconds for an operation
     cpu_pct: dict[int, float]  # by thread
 
 
@@ -125,23 +127,22 @@ class Server:
                 stack.enter_context(site.rig.terminal(*site.on_cpu(0, self.client)))
             yield terminal, members[0]
 
-    def measure(self, site: Site, pid: int) -> Stretch:
+    def measure(self, site: Site, pid: int, screen: Terminal | None = None) -> Stretch:
+        """Clears the history of pmutop's `screen` first, so that it shows the same stretch."""
         time.sleep(SETTLE_SECONDS)
-        began, readings = time.monotonic(), [(self.operations(site), thread_seconds(pid))]
-        while time.monotonic() < began + (site.rig.seconds or 3):
-            time.sleep(SLICE_SECONDS)
-            readings.append((self.operations(site), thread_seconds(pid)))
-        length = time.monotonic() - began
-        (first, before), (last, after) = readings[0], readings[-1]
+        if screen:
+            screen.send("z")
+        began, first, before = time.monotonic(), self.operations(site), thread_seconds(pid)
+        time.sleep(site.rig.seconds or TURN_SECONDS)
+        length, last, after = time.monotonic() - began, self.operations(site), thread_seconds(pid)
         if last - first < 1000:
             raise BenchError(f"`{self.command}` did only {last - first} operations")
         return Stretch(
-            [(sum(end.values()) - sum(start.values())) / max(done - earlier, 1)
-             for (earlier, start), (done, end) in pairwise(readings)],
+            (sum(after.values()) - sum(before.values())) / (last - first),
             {tid: 100 * (total - before.get(tid, 0)) / length for tid, total in after.items()})
 
-    def run_once(self, site: Site, slices: dict[str, list[float]]) -> dict[str, float]:
-        """Adds to each watcher's slices, and gives what pmutop showed."""
+    def attach_in_turns(self, site: Site, turns: dict[str, list[float]]) -> None:
+        """Adds each watcher's ratios, and what pmutop showed."""
         watchers = {
             "pmutop": "./pmutop -p PID",
             "exact": "./pmutop --overhead off -p PID",
@@ -149,37 +150,45 @@ class Server:
             "floor": "perf record -q -a -e cpu-clock -F 1000 -o floor.data" if site.is_root
                      else "perf stat -e dummy -p PID",
         }
-        found: dict[str, float] = {}
-        with self.serving(site) as (_, pid):
-            slices["alone"] += self.measure(site, pid).slices
-            pids = ",".join(map(str, family(pid)))
-            for name, command in watchers.items():
-                words = site.on_cpu(-1, command.replace("PID", pids))
-                with site.rig.terminal(*site.user, *words) as screen:
-                    watched = self.measure(site, pid)
-                    screen.check_running()
-                    if "pmutop" in command:
-                        found |= read_screen(site, screen, name, watched)
-                slices[name] += watched.slices
-            slices["alone"] += self.measure(site, pid).slices
-        with self.serving(site, site.on_cpu(-1, "./pmutop --")) as (_, pid):
-            slices["launched"] += self.measure(site, pid).slices
-        return found
+        for name, command in watchers.items():
+            # A thread keeps its perf context for good, so each watcher gets a new server.
+            with self.serving(site) as (_, pid):
+                words = site.on_cpu(-1, command.replace("PID", ",".join(map(str, family(pid)))))
+                before = self.measure(site, pid).cost
+                for _turn in range(TURNS[name]):
+                    with site.rig.terminal(*site.user, *words) as screen:
+                        is_ours = "pmutop" in command
+                        watched = self.measure(site, pid, screen if is_ours else None)
+                        screen.check_running()
+                        if is_ours:
+                            for figure, value in read_screen(site, screen, watched).items():
+                                turns[f"{name} {figure}"].append(value)
+                    after = self.measure(site, pid).cost
+                    turns[name].append(watched.cost / mean((before, after)))
+                    before = after
+
+    def launch_in_turns(self, site: Site) -> Iterator[float]:
+        def cost(launcher: Sequence[str] = ()) -> float:
+            with self.serving(site, launcher) as (_, pid):
+                return self.measure(site, pid).cost
+
+        before = cost()
+        for _ in range(TURNS["launched"]):
+            watched, after = cost(site.on_cpu(-1, "./pmutop --")), cost()
+            yield watched / mean((before, after))
+            before = after
 
     def figures(self, site: Site) -> Iterator[Figure]:
-        runs = defaultdict(list)
-        slices: dict[str, list[float]] = defaultdict(list)
+        turns: dict[str, list[float]] = defaultdict(list)
         for _ in range(site.rig.repeats):
-            for name, value in self.run_once(site, slices).items():
-                runs[name].append(value)
-        found = {name: median(values) for name, values in runs.items()}
-        found |= {name: undisturbed(times) / undisturbed(slices["alone"])
-                  for name, times in slices.items()}
+            self.attach_in_turns(site, turns)
+            turns["launched"] += self.launch_in_turns(site)
+        found = {name: median(values) for name, values in turns.items()}
         who, goal = ("root", self.root_goal) if site.is_root else ("unprivileged", self.user_goal)
         yield Figure(f"{who}, attached", "x", found["pmutop"], found["perf"], found["floor"],
                      at_most=goal)
-        yield Figure("  by the mean of all slices", "x",
-                     mean(slices["pmutop"]) / mean(slices["alone"]))
+        yield Figure("  standard error of its turns", "x",
+                     stdev(turns["pmutop"]) / len(turns["pmutop"]) ** 0.5)
         yield Figure("  launched", "x", found["launched"], at_most=goal)
         yield Figure("  attached, --overhead off", "x", found["exact"])
         for name, label in (("pmutop", "by default"), ("exact", "with --overhead off")):
@@ -205,23 +214,18 @@ class Server:
             yield from self.figures(site)
 
 
-def undisturbed(slices: list[float]) -> float:
-    """On a shared host a CPU's speed flips by half, many times a second, and swamps a mean."""
-    return quantiles(slices, n=20)[0]
-
-
 def kill(pid: int) -> None:
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGKILL)
 
 
-def read_screen(site: Site, screen: Terminal, name: str, watched: Stretch) -> dict[str, float]:
+def read_screen(site: Site, screen: Terminal, watched: Stretch) -> dict[str, float]:
     """What pmutop says of its overhead, and how far its busy threads' CPU% is from the truth."""
     screen.send("m")  # the threads fill the screen, and so are what is saved
     table = json.loads(site.rig.save(screen, "threads.json").read_text())
     shown = {row["tid"]: row["cpu_pct"] for row in table["rows"]}
     errors = (abs(shown[tid] / real - 1) for tid, real in watched.cpu_pct.items() if real > 5)
-    return {f"{name} overhead": table["overhead_pct"], f"{name} error": 100 * max(errors)}
+    return {"overhead": table["overhead_pct"], "error": 100 * max(errors)}
 
 
 NGINX = Server("/usr/sbin/nginx -p . -c nginx.conf -e stderr",
