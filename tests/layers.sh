@@ -7,7 +7,7 @@ order=(
     util
     pmu/{abi,proc,files,events,topdown,target,live,perfdata,doctor}
     core/symbols/{base,elf,dwarf,go,unwind,code,types,binary,kernel,jit,hotspot} core/symbols
-    core/{model,collect,python,probe,resources,capture,feed,resolve,query,views}
+    core/{model,collect,scan,python,probe,resources,capture,feed,resolve,query,views}
     core/views/{threads,waits} core/{findings,annotate,export}
     tui/{term,cli,launch,batch,selftest,widgets,panes,screen} tui
 )

@@ -2,7 +2,7 @@
 #include "core/collect/scheduler.h"
 #include "core/collect/stacks.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits/waits.h"
+#include "core/collect/waits.h"
 
 // CPU-wide samples still come for a task just after its exit record.
 #define EXIT_GRACE (100 * NS_PER_MS)

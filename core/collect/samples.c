@@ -2,10 +2,10 @@
 
 #include "core/collect/accesses.h"
 #include "core/collect/branches.h"
+#include "core/collect/probed_waits.h"
 #include "core/collect/scheduler.h"
 #include "core/collect/stacks.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits/probed_waits.h"
 #include "core/model/merge.h"
 #include "util/clock.h"
 

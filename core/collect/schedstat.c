@@ -2,7 +2,7 @@
 
 #include "core/collect/scheduler.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits/waits.h"
+#include "core/collect/waits.h"
 
 // Switches count for something in a row once they make one part in this many of its running time.
 enum { NOTICED_ONE_IN = 100 };

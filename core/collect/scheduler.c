@@ -1,9 +1,9 @@
 #include "core/collect/scheduler.h"
 
+#include "core/collect/probed_waits.h"
 #include "core/collect/schedstat.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits/probed_waits.h"
-#include "core/collect/waits/waits.h"
+#include "core/collect/waits.h"
 
 // Two records this close are of one switch.
 #define SAME_SWITCH (20 * NS_PER_US)
@@ -154,7 +154,7 @@ static void count_switch(struct collector *collector, struct task *task,
         *last = (struct switch_out){collector->now, task->tid};
     else
         collector->totals.handovers +=
-            last->tid != task->tid && collector->now - last->time < SAME_SWITCH;
+            last->tid != task->tid && collector->now - last->time < LONGEST_SWITCH;
 }
 
 void scheduler_on_switch(struct collector *collector, const struct record *record)

@@ -1,8 +1,8 @@
 #include "core/collect/tasks.h"
 
 #include "core/collect/moved_text.h"
+#include "core/collect/probed_waits.h"
 #include "core/collect/scheduler.h"
-#include "core/collect/waits/probed_waits.h"
 #include "util/clock.h"
 
 // Garbage in a stack points at no mapping, and must not send us to /proc for every sample. The

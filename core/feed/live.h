@@ -2,7 +2,6 @@
 // (live_loop.c), and keep within the overhead budget (live_method.c).
 #pragma once
 
-#include "core/collect/proc_scan.h"
 #include "core/feed/budget.h"
 #include "core/feed/feed.h"
 #include "core/feed/page_nodes.h"
@@ -11,6 +10,7 @@
 #include "core/probe/probes.h"
 #include "core/python/sampler.h"
 #include "core/resources/meter.h"
+#include "core/scan/proc_scan.h"
 
 // The cheaper methods divide time into steps. At a random moment of each, threads are polled, and
 // part-time events, which are off for most of the time, are turned on briefly.

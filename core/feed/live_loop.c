@@ -1,7 +1,7 @@
 // The poll loop. It wakes when a ring reaches its watermark, when an interval ends, for a request,
 // and on a slow timer that keeps mappings fresh and probes waits.
 #include "core/collect/tasks.h"
-#include "core/collect/waits/waits.h"
+#include "core/collect/waits.h"
 #include "core/feed/live.h"
 
 #define FIRST_PROVISIONAL (60 * NS_PER_MS)

@@ -155,17 +155,34 @@ double overhead_interrupt_share(struct overhead_estimate *estimate)
     return MIN(share, MOST_INTERRUPT_SHARE);
 }
 
-static double time_added_by_samples(struct overhead_estimate *estimate, const struct interval *part)
+// A thread's clock also interrupts the code that it leaves out, such as the kernel's for a user.
+static double count_clock_interrupts(const struct overhead_estimate *estimate,
+                                     const struct reading *reading, size_t event, double duty)
+{
+    if (!event_properties(reading->info.kind).is_cpu_time)
+        return 0;
+    const double count = (double)reading->total.count;
+    if (reading->info.sample_period)
+        return count / (double)reading->info.sample_period;
+    const double in_spells = (double)session_spell_frequency(estimate->session, event);
+    return count / NS_PER_SECOND *
+           (in_spells > 0 ? in_spells * duty : (double)reading->info.sample_freq);
+}
+
+static double time_added_by_samples(struct overhead_estimate *estimate, const struct interval *part,
+                                    double duty)
 {
     double added = 0;
     for (size_t event = 0; event < part->summary.events.count; event++) {
         const struct reading *reading = &part->summary.events.items[event];
         if (!reading->samples || event_properties(reading->info.kind).is_waiting)
             continue;
-        uint64_t samples = reading->samples;
+        double samples = (double)reading->samples;
         if (reading->info.system_scope || !session_facts(estimate->session)->costs_per_thread)
-            samples -= MIN(count_idle_samples(part, event), samples);
-        added += (double)samples * sample_cost(estimate, event);
+            samples = MAX(samples - (double)count_idle_samples(part, event), 0);
+        else
+            samples = MAX(samples, count_clock_interrupts(estimate, reading, event, duty));
+        added += samples * sample_cost(estimate, event);
     }
     return added;
 }
@@ -186,7 +203,7 @@ void overhead_add_to(struct overhead_estimate *estimate, struct interval *part, 
     estimate->at_last_cut = *totals;
     overhead_observe(estimate, &activity);
     const double running = (double)activity.running,
-                 sampling = time_added_by_samples(estimate, part) +
+                 sampling = time_added_by_samples(estimate, part, duty) +
                             time_added_by_wakeups(estimate, activity.sampled_wakeups);
     const double added =
         sampling + time_added_by_switches(estimate, &activity, duty,

@@ -3,7 +3,7 @@
 // from the switches that threads make inside spells and outside them.
 #pragma once
 
-#include "core/collect/polling.h"
+#include "core/scan/polling.h"
 
 enum { SLOWDOWN_HISTORY = 1024 };
 

@@ -1,8 +1,8 @@
 #include "core/probe/blocked_stacks.h"
 
+#include "core/collect/probed_waits.h"
 #include "core/collect/stacks.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits/probed_waits.h"
 #include "core/probe/wait_reason.h"
 #include "core/symbols/unwind/unwinder.h"
 #include "pmu/files/task_memory.h"

@@ -1,8 +1,8 @@
 #include "core/probe/holders.h"
 
+#include "core/collect/probed_waits.h"
 #include "core/collect/stacks.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits/probed_waits.h"
 #include "core/probe/blocked_stacks.h"
 #include "core/probe/file_holders.h"
 #include "core/probe/mutexes.h"

@@ -1,9 +1,9 @@
 #include "core/probe/probes.h"
 
+#include "core/collect/probed_waits.h"
 #include "core/collect/scheduler.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits/probed_waits.h"
-#include "core/collect/waits/waits.h"
+#include "core/collect/waits.h"
 #include "core/probe/blocked_stacks.h"
 #include "core/probe/file_holders.h"
 #include "core/probe/holders.h"

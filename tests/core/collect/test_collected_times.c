@@ -1,7 +1,7 @@
 // Times that the collector works out from records, with no kernel behind them.
+#include "core/collect/probed_waits.h"
 #include "core/collect/schedstat.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits/probed_waits.h"
 #include "core/model/merge.h"
 #include "core/query/table_builder.h"
 #include "tests/support/harness.h"
@@ -198,6 +198,35 @@ TEST(an_old_total_on_a_tickless_cpu_takes_no_time_away)
 TEST(a_polled_thread_loses_its_stolen_time_too)
 {
     ck_assert_uint_eq(running_after_loss(200), 200 + LONGEST_TICK / NS_PER_MS);
+}
+
+// Two threads take turns on a CPU, with these gaps between their records.
+static uint64_t count_handovers(const uint64_t *gaps_us, size_t count)
+{
+    const struct event_infos events = {.count = 1};
+    struct collector *collector = start_collector(&events);
+    for (size_t i = 0; i < count; i++) {
+        struct record record = {.type = RECORD_SWITCH,
+                                .pid = PID,
+                                .tid = PID + (int32_t)i % 2,
+                                .time = (i + 1) * NS_PER_MS,
+                                .context_switch.out = true};
+        collector_take(collector, &record);
+        record.tid = PID + (int32_t)(i + 1) % 2;
+        record.time += gaps_us[i] * NS_PER_US;
+        record.context_switch.out = false;
+        collector_take(collector, &record);
+    }
+    const uint64_t handovers = collector->totals.handovers;
+    stop_collector(collector);
+    return handovers;
+}
+
+// With a clock on each thread, one has taken 25 us.
+TEST(a_handover_is_told_from_an_idle_gap_on_a_slow_hypervisor_too)
+{
+    ck_assert_uint_eq(count_handovers((const uint64_t[]){3, 25, 30, 200}, 4), 3);
+    ck_assert_uint_eq(count_handovers((const uint64_t[]){100, 120}, 2), 0);
 }
 
 enum { WAITER = 8, HOLDER = 9 };

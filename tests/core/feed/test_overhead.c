@@ -3,6 +3,7 @@
 #include "core/feed/live.h"
 #include "tests/support/usage.h"
 #include "tests/support/watch.h"
+#include "util/clock.h"
 
 #include <math.h>
 #include <signal.h>
@@ -94,7 +95,8 @@ static void drop_record(void *context, const struct record *record)
 }
 
 // What an estimate says was added to the activity, with the costs that it is given.
-static uint64_t time_added(struct overhead_estimate estimate, struct activity_totals activity)
+static uint64_t time_added(struct overhead_estimate estimate, struct activity_totals activity,
+                           const struct reading *reading)
 {
     need_perf();
     struct watch *watch = watch_prepare(&real_kernel, start("sleep 60"), "page-faults");
@@ -110,6 +112,8 @@ static uint64_t time_added(struct overhead_estimate estimate, struct activity_to
     collector.totals = activity;
     estimate.collector = &collector;
     struct interval *part = interval_create();
+    if (reading)
+        vector_push(&part->summary.events, *reading);
     overhead_add_to(&estimate, part, 0);
     const uint64_t added = part->summary.overhead.added;
     interval_free(part);
@@ -122,7 +126,18 @@ TEST(sampled_wake_ups_are_part_of_the_estimate)
 {
     const struct overhead_estimate costs = {.has_wakeup_cost = true, .wakeup_cost = 300};
     ck_assert_uint_eq(
-        time_added(costs, (struct activity_totals){.running = 100000, .sampled_wakeups = 7}), 2100);
+        time_added(costs, (struct activity_totals){.running = 100000, .sampled_wakeups = 7}, NULL),
+        2100);
+}
+
+TEST(a_clocks_interrupts_are_part_of_the_estimate_even_where_they_leave_no_sample)
+{
+    const struct overhead_estimate costs = {.has_sample_cost = {true}, .sample_costs = {5000}};
+    const struct reading clock = {.info = {.kind = EVENT_CLOCK, .sample_freq = 1000},
+                                  .samples = 100,
+                                  .total.count = NS_PER_SECOND};
+    ck_assert_uint_eq(time_added(costs, (struct activity_totals){.running = NS_PER_SECOND}, &clock),
+                      1000 * 5000);
 }
 
 TEST(costs_that_were_timed_on_a_slower_cpu_are_scaled_to_the_target)
@@ -130,10 +145,10 @@ TEST(costs_that_were_timed_on_a_slower_cpu_are_scaled_to_the_target)
     const struct overhead_estimate costs = {
         .switch_costs[METHOD_EXACT] = {.always.in = 1000, .bare = 3000}};
     struct activity_totals activity = {.running = 100000, .switches = 10};
-    ck_assert_uint_eq(time_added(costs, activity), 10000);
+    ck_assert_uint_eq(time_added(costs, activity, NULL), 10000);
     // Its switches take half as long as the calibrated ones, even if it does nothing else.
     activity.switches = 50;
-    ck_assert_uint_eq(time_added(costs, activity), 25000);
+    ck_assert_uint_eq(time_added(costs, activity, NULL), 25000);
 }
 
 TEST(a_large_estimate_for_a_nearly_idle_target_is_not_shown)

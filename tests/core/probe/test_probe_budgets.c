@@ -1,6 +1,6 @@
 // What probes do once their time is spent, and what they let go of.
+#include "core/collect/probed_waits.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits/probed_waits.h"
 #include "core/probe/blocked_stacks.h"
 #include "core/probe/holders.h"
 #include "core/probe/owners.h"

@@ -1,6 +1,6 @@
-#include "core/collect/waits/brief_threads.h"
+#include "core/collect/brief_threads.h"
 
-#include "core/collect/waits/probed_waits.h"
+#include "core/collect/probed_waits.h"
 
 enum { MANY_BRIEF_THREADS = 20, NEARBY_PROBES = 8 };
 

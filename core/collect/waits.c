@@ -1,6 +1,6 @@
-#include "core/collect/waits/waits.h"
+#include "core/collect/waits.h"
 
-#include "core/collect/waits/probed_waits.h"
+#include "core/collect/probed_waits.h"
 
 enum { BLOCKS_AT_WORK = 4 }; // between two polls
 #define DECAY 0.875          // at each poll

@@ -1,4 +1,4 @@
-#include "core/collect/waits/probed_waits.h"
+#include "core/collect/probed_waits.h"
 
 #include "core/collect/accesses.h"
 #include "core/collect/stacks.h"

@@ -2,7 +2,7 @@
 // at the start, after records were lost, and when switch records come on again.
 #pragma once
 
-#include "core/collect/polling.h"
+#include "core/scan/polling.h"
 #include "pmu/live/session.h"
 
 struct proc_scan {

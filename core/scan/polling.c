@@ -1,4 +1,4 @@
-#include "core/collect/polling.h"
+#include "core/scan/polling.h"
 
 #include "core/collect/schedstat.h"
 #include "core/collect/scheduler.h"

@@ -1,4 +1,4 @@
-#include "core/collect/proc_scan.h"
+#include "core/scan/proc_scan.h"
 
 #include "core/collect/moved_text.h"
 #include "core/collect/schedstat.h"

@@ -1,9 +1,9 @@
 // At an interval's end, turns the pending waits into entries.
+#include "core/collect/brief_threads.h"
+#include "core/collect/probed_waits.h"
 #include "core/collect/stacks.h"
 #include "core/collect/tasks.h"
-#include "core/collect/waits/brief_threads.h"
-#include "core/collect/waits/probed_waits.h"
-#include "core/collect/waits/waits.h"
+#include "core/collect/waits.h"
 #include "core/model/merge.h"
 
 // The holder or the other end that a probe found is not put down to waits much later than that.
