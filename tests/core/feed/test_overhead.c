@@ -458,7 +458,7 @@ USER_TEST(intervals_between_two_spells_of_counting_have_an_estimate_and_not_zero
                  *table;
     size_t i, busy = 0, zero = 0;
     json_array_foreach (intervals, i, table) {
-        if (number_at(table, "start") < 1 || sum_where(table, "cpu_pct", NULL, NULL) < 50)
+        if (number_at(table, "start") < 1 || sum_where(table, "cpu_pct", NULL, NULL) < 20)
             continue;
         ck_assert(is_estimated(event_named(table, "cpu-clock")));
         busy++;
