@@ -53,17 +53,29 @@ static uint64_t take_back(struct collector *collector, struct task *task,
                           const struct task_schedstat *totals, bool may_be_running)
 {
     const uint64_t most = totals->running + (may_be_running ? LONGEST_TICK : 0);
+    const uint64_t over = excess(task->credited.running, most), skipped = MIN(over, task->skipped);
+    task->credited.running -= over;
+    task->skipped -= skipped;
     struct thread *row = tasks_row(collector, task);
-    const uint64_t time = MIN(excess(task->credited.running, most), row->running);
-    task->credited.running = MIN(task->credited.running, most);
-    if (!time || (may_be_running && collector->has_tickless_cpus))
+    const uint64_t time = MIN(over - skipped, row->running);
+    // A kernel that keeps no totals gives zeros.
+    if (!time || !collector->finds_stolen_time || !totals->slices)
         return 0;
     row->running -= time;
+    collector->taken_back += time;
     if (collector->times_waits) {
         row->queued += time;
         waits_add_queued(collector, task, time, 0);
     }
     return time;
+}
+
+// The totals are read a moment after the records, so they can hold time that records are yet to
+// give. What is skipped here may come again, and is then not stolen.
+static void skip_to(struct task *task, uint64_t running)
+{
+    task->skipped += excess(running, task->credited.running);
+    task->credited.running = MAX(task->credited.running, running);
 }
 
 static void start_from(struct task *task, const struct task_schedstat *totals)
@@ -93,7 +105,7 @@ void schedstat_correct(struct collector *collector, struct task *task,
         MIN(excess(totals->running, task->credited.running), task->switch_ins * LONGEST_SWITCH);
     collector->totals.switch_time += move_time(collector, task, missed, totals->queued);
     collector->totals.checked_switches += task->switch_ins;
-    task->credited.running = MAX(task->credited.running, totals->running);
+    skip_to(task, totals->running);
     task->credited.slices = totals->slices;
     task->switch_ins = 0;
     task->recorded_at_read = task->recorded.running;
@@ -149,7 +161,7 @@ void schedstat_split(struct collector *collector, struct task *task,
 
     move_time(collector, task, excess(totals->running, task->credited.running), totals->queued);
     task->credited.queued += take_back(collector, task, totals, true);
-    task->credited.running = MAX(task->credited.running, excess(totals->running, LONGEST_TICK));
+    skip_to(task, excess(totals->running, LONGEST_TICK));
     if (slices)
         task->credited.queued = MIN(task->credited.queued, totals->queued + time);
     task->credited.slices = totals->slices;

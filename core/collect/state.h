@@ -143,6 +143,7 @@ struct task {
     struct task_schedstat recorded;      // the part of that which records gave
     struct task_schedstat python_looked; // `recorded`, as of the python event's last look
     uint64_t recorded_at_read;           // its running time, as of schedstat's last reading
+    uint64_t skipped;                    // running time in `credited` that is in no interval
     struct task_switches switches;       // as last read; only while it is untracked
     uint32_t switch_ins;                 // recorded since schedstat was read
     bool has_schedstat, has_switches, wants_probe;
@@ -277,8 +278,9 @@ struct collector {
     bool saw_loss;          // for the feed to clear
     bool has_untracked;     // some task may have untracked time in the open interval
     bool has_busy;          // some task has made BUSY_SWITCHES since its schedstat was read
-    bool has_tickless_cpus; // so a running task's schedstat can be a second old
+    bool finds_stolen_time; // for the feed to set: see schedstat.c
     uint64_t stolen;        // from running tasks, in the open interval
+    uint64_t taken_back;    // the part of `totals.running` that schedstat has since denied
     uint64_t stacks_sampled_since; // while it is polled: when off-cpu was last turned on
     struct activity_totals totals;
     struct copy_needs copy_needs;

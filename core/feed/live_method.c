@@ -40,10 +40,12 @@ static void sample_for_a_spell(struct live_feed *live)
     const uint64_t stands_for = polls->step_end - polls->sampled_until;
     const uint64_t length = MAX((uint64_t)((double)MIN(stands_for, POLL_STEP) * live->budget.duty),
                                 2 * polls->time_to_turn_on);
-    const bool has_samples = session_facts(live->session)->has_part_time;
     const double interrupt_share = overhead_interrupt_share(&live->estimate);
+    const bool has_samples = interrupt_share > 0;
     if (has_samples)
         slowdown_before_spell(&live->slowdown);
+    else
+        slowdown_restart(&live->slowdown);
     live->collector->stacks_sampled_since = clock_now();
     const struct spell spell = session_sample_for(live->session, length, stands_for);
     if (has_samples)

@@ -169,7 +169,9 @@ struct feed *live_feed_open(const struct monitor_config *config, struct mailbox 
     live->slowdown.polling = &live->scan.polling;
     collector->readers = proc_scan_readers(&live->scan);
     collector->memory = memory_system_read(config->kernel);
-    collector->has_tickless_cpus = cpus_have_tickless(config->kernel);
+    // A tickless CPU updates a running thread's total only once a second.
+    collector->finds_stolen_time =
+        config->interval >= LONG_RUN && !cpus_have_tickless(config->kernel);
     live->page_nodes = (struct page_nodes){
         .kernel = config->kernel, .collector = collector, .notes = &live->notes};
     const struct session_config session = {

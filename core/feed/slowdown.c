@@ -8,19 +8,26 @@
 // The scheduler's total leaves out a slice that has not ended, so a switch or two can come with no
 // running time at all. This much is added.
 #define LEAST_RUNNING (25 * NS_PER_US)
-#define MOST_SLOWDOWN 10.0
+#define LEAST_FACTOR 0.4
+#define MOST_FACTOR 10.0
+// Where pmutop was held up between the readings, they say little of the spell.
+#define LEAST_SPELL_SHARE (1.0 / 3)
 
-enum { FIT_STEPS = 13 };
+enum {
+    FIT_STEPS = 13,
+    LEAST_HISTORY = 8,
+    // The most threads that are read. Polled ones have their files open, and are quicker to read.
+    MOST_POLLED = 128,
+    MOST_OTHERS = 16,
+};
 
 static double factor_for(double lost_time, double density)
 {
-    return 1 / MAX(1 - lost_time * density, 1 / MOST_SLOWDOWN);
+    return MAX(1 / MAX(1 - lost_time * density, 1 / MOST_FACTOR), LEAST_FACTOR);
 }
 
 double slowdown_fit(const struct spell_switches *history, size_t count)
 {
-    if (!count)
-        return 0;
     double high = LONGEST_SWITCH, low = -high;
     for (int step = 0; step < FIT_STEPS; step++) {
         const double middle = (low + high) / 2;
@@ -35,7 +42,15 @@ double slowdown_fit(const struct spell_switches *history, size_t count)
 void slowdown_restart(struct slowdown *slowdown)
 {
     hashmap_clear(&slowdown->threads);
-    slowdown->unmatched = 0;
+    slowdown->next = 0;
+    slowdown->unmatched = slowdown->lost_time = 0;
+}
+
+static int compare_most_slices_first(const void *left, const void *right)
+{
+    const struct task *a = *(const struct task *const *)left,
+                      *b = *(const struct task *const *)right;
+    return COMPARE(b->credited.slices, a->credited.slices);
 }
 
 void slowdown_before_spell(struct slowdown *slowdown)
@@ -45,16 +60,21 @@ void slowdown_before_spell(struct slowdown *slowdown)
     slowdown->earlier = slowdown->threads;
     slowdown->threads = spare;
     hashmap_clear(&slowdown->threads);
+    VECTOR(struct task *) active = {0};
+    for_each (entry, &collector->tasks)
+        if (entry->key > 0 && entry->task->state != TASK_EXITED &&
+            entry->task->entered_at + LATELY > collector->now)
+            vector_push(&active, entry->task);
+    vector_sort(&active, compare_most_slices_first);
+    active.count = MIN(active.count, collector->is_polled ? MOST_POLLED : MOST_OTHERS);
     slowdown->read_at = clock_now();
-    for_each (entry, &collector->tasks) {
-        struct task *task = entry->task;
+    for_each (task, &active) {
         struct task_schedstat totals;
-        if (task->tid > 0 && task->state != TASK_EXITED &&
-            task->entered_at + LATELY > collector->now &&
-            polling_read(slowdown->polling, task, &totals))
-            *hashmap_put(&slowdown->threads, &task->tid) =
-                (struct thread_in_spell){task->tid, totals, totals, .event = NO_EVENT};
+        if (polling_read(slowdown->polling, *task, &totals))
+            *hashmap_put(&slowdown->threads, &(*task)->tid) =
+                (struct thread_in_spell){(*task)->tid, totals, totals, .event = NO_EVENT};
     }
+    vector_free(&active);
 }
 
 static double density_of(const struct thread_in_spell *thread)
@@ -70,7 +90,8 @@ static void add_to_history(struct slowdown *slowdown, const struct thread_in_spe
                            double spell_share, double weight)
 {
     const struct thread_in_spell *earlier = hashmap_find(&slowdown->earlier, &thread->key);
-    if (!earlier || earlier->after.slices > thread->before.slices) // the tid was used again
+    const bool is_same_thread = earlier && earlier->after.slices <= thread->before.slices;
+    if (!is_same_thread || spell_share < LEAST_SPELL_SHARE)
         return;
     slowdown->unmatched += (double)(thread->after.slices - earlier->after.slices);
     const uint64_t switches = thread->after.slices - thread->before.slices;
@@ -96,7 +117,9 @@ void slowdown_after_spell(struct slowdown *slowdown, uint64_t length, uint64_t s
             thread->after = totals;
         add_to_history(slowdown, thread, spell_share, weight);
     }
-    slowdown->lost_time = slowdown_fit(slowdown->history, MIN(slowdown->next, SLOWDOWN_HISTORY));
+    if (slowdown->next >= LEAST_HISTORY)
+        slowdown->lost_time =
+            slowdown_fit(slowdown->history, MIN(slowdown->next, SLOWDOWN_HISTORY));
 }
 
 double slowdown_of_sample(void *context, const struct record *sample, uint64_t running_time)

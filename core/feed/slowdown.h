@@ -18,11 +18,11 @@ struct spell_threads {
     HASHMAP(struct thread_in_spell);
 };
 
-// A thread's switches in one spell.
+// A thread's switches in one spell. A spell stands for the time since the one before.
 struct spell_switches {
-    double scaled;  // up to the time that the spell stands for
-    double density; // for each nanosecond that it ran
-    double made;    // in all of that time, along with those of threads that made none in the spell
+    double scaled;  // those in the spell, scaled up to that time
+    double density; // those in the spell, for each nanosecond that it ran there
+    double made;    // those that it really made in that time
 };
 
 struct slowdown {
@@ -31,7 +31,7 @@ struct slowdown {
     uint64_t read_at;                      // when `before` was read
     struct spell_switches history[SLOWDOWN_HISTORY];
     size_t next;      // in the history, which is a ring
-    double unmatched; // switches for the next `made`
+    double unmatched; // made by threads with none in their spell; the next entry takes them
     // Of a thread's own work, for each switch in a spell. It is negative where threads are woken at
     // a fixed rate: they then do the same work, and interrupts stretch it over more samples.
     double lost_time;

@@ -77,11 +77,8 @@ static void release(struct meter *meter, struct metered_process *process)
     quota_group_release(&meter->cgroups, process->cgroup);
 }
 
-static void hand_to_parent(struct meter *meter, struct metered_process *process)
+static void hand_to_parent(struct meter *meter, const struct metered_process *process)
 {
-    if (process->is_handed_over)
-        return;
-    process->is_handed_over = true;
     struct metered_process *parent = hashmap_find(&meter->processes, &process->stat.parent_pid);
     uint64_t totals[RESOURCE_COUNT];
     list_totals(meter, process, totals);
@@ -102,6 +99,8 @@ static bool hand_over_children(struct meter *meter, int32_t parent)
         if (!child->is_read || child->is_handed_over || child->stat.parent_pid != parent ||
             (usage_read_stat(meter->kernel, child->key, &stat) && stat.state != 'X'))
             continue;
+        child->is_handed_over = true;
+        hand_over_children(meter, child->key);
         hand_to_parent(meter, child);
         any = true;
     }
@@ -186,7 +185,8 @@ static void read_if_due(struct meter *meter, struct metered_process *process)
     const bool is_spent = !process->living_tid && process->stat.state == 'Z';
     if (!is_due || (!is_spent && read_process(meter, process, now, &meter->round)))
         return;
-    hand_to_parent(meter, process);
+    if (!process->is_handed_over)
+        hand_to_parent(meter, process);
     release(meter, process);
     hashmap_remove(&meter->processes, &(int32_t){process->key});
 }

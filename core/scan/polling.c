@@ -13,9 +13,6 @@ enum { NOTED_ONE_IN = 10 };
 // end.
 #define BUSY_PAUSE (70 * NS_PER_MS)
 
-// A thread that has run this long is read even if it has not switched, to find stolen time.
-#define LONG_RUN (100 * NS_PER_MS)
-
 #define NEW_THREADS_DECAY 0.9 // at each poll
 
 bool polling_is_possible(const struct kernel *kernel)
@@ -130,8 +127,9 @@ static void estimate_exited(struct polling *polling)
     struct thread *rows = collector->open->threads.items;
     const uint64_t process_time = read_process_time(polling);
     const int64_t slack = 2 * (int64_t)clock_tick(); // children's time comes in whole ticks
-    polling->unclaimed += (int64_t)(process_time - polling->process_time) -
-                          (int64_t)(collector->totals.running - polling->thread_time);
+    polling->unclaimed +=
+        (int64_t)(process_time - polling->process_time) -
+        (int64_t)(collector->totals.running - collector->taken_back - polling->thread_time);
     uint64_t unknown = 0;
     for_each (row, &collector->exited_rows)
         unknown += rows[*row].unknown;
@@ -153,7 +151,7 @@ static void estimate_exited(struct polling *polling)
     polling->new_slices *= NEW_THREADS_DECAY;
     polling->new_running *= NEW_THREADS_DECAY;
     polling->process_time = process_time;
-    polling->thread_time = collector->totals.running;
+    polling->thread_time = collector->totals.running - collector->taken_back;
 }
 
 void polling_split_all(struct polling *polling)
@@ -212,7 +210,8 @@ void polling_finish_interval(struct polling *polling)
     if (collector->has_untracked)
         polling_split_all(polling);
     polling_correct_busy(polling);
-    correct_long_runs(polling);
+    if (collector->finds_stolen_time)
+        correct_long_runs(polling);
     const uint64_t length = collector->now - collector->start;
     if (collector->times_waits &&
         !correct_in_turns(polling, 1, clock_seconds(length) * READS_FOR_OTHERS,

@@ -3,6 +3,11 @@
 #pragma once
 
 #include "core/collect/state.h"
+#include "util/clock.h"
+
+// A thread that has run this long is read even if it has not switched, to find stolen time. In a
+// shorter interval, that would land in the wrong one.
+#define LONG_RUN (100 * NS_PER_MS)
 
 struct polling {
     const struct kernel *kernel;

@@ -58,8 +58,8 @@ static double part_time_weight(const struct session *session, const struct evsel
     const struct spell_weigher *weigher = &session->config.weigher;
     const double slowdown = weigher->weigh(
         weigher->context, record, evsel->attr.freq ? NS_PER_SECOND / evsel->attr.sample_freq : 0);
-    // A clock runs through about half of what it adds to a switch. Its samples of that time make up
-    // for those that the kernel's own work loses.
+    // A clock also samples much of the kernel time that it adds to a switch. So the kernel has
+    // about its due already, and weighing would multiply the overhead.
     const bool is_made_up = record->sample.in_kernel &&
                             event_properties(evsel_spec(session, evsel)->info.kind).is_cpu_time;
     return session->part_time_weight * (is_made_up ? 1 : slowdown);

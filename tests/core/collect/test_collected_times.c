@@ -15,7 +15,7 @@ static struct collector *start_collector(const struct event_infos *events)
     struct collector *collector = collector_create(symbolizer_create());
     collector->recorded_kernel = &kernel;
     collector->events = events;
-    collector->times_running = collector->times_waits = true;
+    collector->times_running = collector->times_waits = collector->finds_stolen_time = true;
     collector_start(collector, 0);
     return collector;
 }
@@ -155,24 +155,22 @@ TEST(a_thread_that_has_just_been_woken_has_not_run_throughout_a_loss)
     ck_assert_uint_eq(running_after_loss(297), 300);
 }
 
-// It is on a CPU for a second, of which the scheduler gives it 700 ms.
-static struct collector *run_with_stolen_time(bool is_tickless, uint64_t ms_queued)
+// It is on a CPU for a second, and then has these totals.
+static struct collector *run_for_a_second(struct task_schedstat totals)
 {
     static const struct event_infos events = {.count = 1, .items = {{.kind = EVENT_OFF_CPU}}};
     struct collector *collector = start_collector(&events);
-    collector->has_tickless_cpus = is_tickless;
     take_at(collector, 0, SWITCH_IN);
     struct task *task = tasks_find(collector, PID);
     task->has_schedstat = true;
     collector->now = NS_PER_SECOND;
-    schedstat_correct(collector, task,
-                      &(struct task_schedstat){700 * NS_PER_MS, ms_queued * NS_PER_MS, 1});
+    schedstat_correct(collector, task, &totals);
     return collector;
 }
 
 TEST(stolen_time_is_queued_and_not_running)
 {
-    struct collector *collector = run_with_stolen_time(false, 0);
+    struct collector *collector = run_for_a_second((struct task_schedstat){700 * NS_PER_MS, 0, 1});
     const uint64_t stolen = 300 * NS_PER_MS - LONGEST_TICK;
     ck_assert_uint_eq(collector->stolen, stolen);
     struct interval *cut = collector_cut(collector, NS_PER_SECOND);
@@ -185,14 +183,26 @@ TEST(stolen_time_is_queued_and_not_running)
 
 TEST(time_that_the_scheduler_calls_queued_was_not_stolen)
 {
-    struct collector *collector = run_with_stolen_time(false, 300);
+    struct collector *collector =
+        run_for_a_second((struct task_schedstat){700 * NS_PER_MS, 300 * NS_PER_MS, 1});
     ck_assert_uint_eq(collector->stolen, 0);
     ck_assert_uint_eq(times_at(collector, 1000).queued, 300 * NS_PER_MS - LONGEST_TICK);
 }
 
-TEST(an_old_total_on_a_tickless_cpu_takes_no_time_away)
+TEST(a_kernel_that_keeps_no_totals_takes_no_time_away)
 {
-    ck_assert_uint_eq(times_at(run_with_stolen_time(true, 0), 1000).running, NS_PER_SECOND);
+    ck_assert_uint_eq(times_at(run_for_a_second((struct task_schedstat){0}), 1000).running,
+                      NS_PER_SECOND);
+}
+
+TEST(time_that_a_late_reading_gave_early_is_not_stolen)
+{
+    const struct task_schedstat totals = {1040 * NS_PER_MS, 0, 1};
+    struct collector *collector = run_for_a_second(totals);
+    take_at(collector, 1040, (struct record){.type = RECORD_SWITCH, .context_switch.out = true});
+    schedstat_correct(collector, tasks_find(collector, PID), &totals);
+    ck_assert_uint_eq(collector->stolen, 0);
+    ck_assert_uint_eq(times_at(collector, 1100).running, totals.running);
 }
 
 TEST(a_polled_thread_loses_its_stolen_time_too)

@@ -285,7 +285,6 @@ TEST(the_time_that_a_switch_loses_is_what_makes_the_switches_add_up)
     history[0].made = 1000;
     history[1].made = 900;
     ck_assert_double_eq_tol(slowdown_fit(history, 2), 0, 20);
-    ck_assert_double_eq(slowdown_fit(history, 0), 0);
 }
 
 TEST(a_threads_last_long_slice_is_not_weighed_as_its_short_ones)
