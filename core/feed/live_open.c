@@ -178,7 +178,7 @@ struct feed *live_feed_open(const struct monitor_config *config, struct mailbox 
         config->kernel,       &config->target,
         &config->sampling,    config->interval,
         config->interactive,  {collector_take, collector, collector_take_run},
-        config->overhead_pct, {slowdown_of_sample, &live->slowdown}};
+        config->overhead_pct, {slowdown_weigh, &live->slowdown}};
     CLEANUP(event_list_free) struct event_list events = {0};
     if (live_list_events(config, &events, &live->notes, error)) {
         choose_timing(live, &events);

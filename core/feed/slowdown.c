@@ -8,13 +8,16 @@
 // The scheduler's total leaves out a slice that has not ended, so a switch or two can come with no
 // running time at all. This much is added.
 #define LEAST_RUNNING (25 * NS_PER_US)
-#define LEAST_FACTOR 0.4
 #define MOST_FACTOR 10.0
 // Where pmutop was held up between the readings, they say little of the spell.
 #define LEAST_SPELL_SHARE (1.0 / 3)
+// A thread's share goes by about the last 64 spells, and stays near 1 until it has run for a while.
+#define DECAY (1 - 1.0 / 64)
+#define PRIOR_RUNNING (30 * NS_PER_MS)
+#define OFTEN_LATE 1.5
 
 enum {
-    FIT_STEPS = 13,
+    FIT_STEPS = 12,
     LEAST_HISTORY = 8,
     // The most threads that are read. Polled ones have their files open, and are quicker to read.
     MOST_POLLED = 128,
@@ -23,12 +26,12 @@ enum {
 
 static double factor_for(double lost_time, double density)
 {
-    return MAX(1 / MAX(1 - lost_time * density, 1 / MOST_FACTOR), LEAST_FACTOR);
+    return 1 / MAX(1 - lost_time * density, 1 / MOST_FACTOR);
 }
 
 double slowdown_fit(const struct spell_switches *history, size_t count)
 {
-    double high = LONGEST_SWITCH, low = -high;
+    double low = 0, high = LONGEST_SWITCH;
     for (int step = 0; step < FIT_STEPS; step++) {
         const double middle = (low + high) / 2;
         double missing = 0;
@@ -71,8 +74,8 @@ void slowdown_before_spell(struct slowdown *slowdown)
     for_each (task, &active) {
         struct task_schedstat totals;
         if (polling_read(slowdown->polling, *task, &totals))
-            *hashmap_put(&slowdown->threads, &(*task)->tid) =
-                (struct thread_in_spell){(*task)->tid, totals, totals, .event = NO_EVENT};
+            *hashmap_put(&slowdown->threads, &(*task)->tid) = (struct thread_in_spell){
+                (*task)->tid, totals, totals, .share = 1, .event = NO_EVENT};
     }
     vector_free(&active);
 }
@@ -84,57 +87,93 @@ static double density_of(const struct thread_in_spell *thread)
            (double)(running + LEAST_RUNNING);
 }
 
-// The time between a thread's two readings is a little longer than the spell, and the rest of it is
-// not slowed.
-static void add_to_history(struct slowdown *slowdown, const struct thread_in_spell *thread,
-                           double spell_share, double weight)
+// With all of this spell's time, a thread that is seldom seen would weigh too little whenever it
+// is. With none of it, too much.
+void slowdown_set_share(struct thread_in_spell *thread, double ran, double seen)
+{
+    const double share = (DECAY * thread->ran + ran / 2 + PRIOR_RUNNING) /
+                         (DECAY * thread->seen + seen / 2 + PRIOR_RUNNING);
+    thread->share = MAX(MIN(share, MOST_FACTOR), 1 / MOST_FACTOR);
+    thread->ran = DECAY * thread->ran + ran;
+    thread->seen = DECAY * thread->seen + seen;
+}
+
+// The time between a spell's two readings, which is a little longer than the spell.
+struct spell_scale {
+    double between;
+    double weight;          // scales that time up to what it stands for
+    double spell_share;     // of that time, the part in which the events were on
+    double interrupt_share; // of that time
+};
+
+static void learn_from(struct slowdown *slowdown, struct thread_in_spell *thread,
+                       const struct spell_scale *scale)
 {
     const struct thread_in_spell *earlier = hashmap_find(&slowdown->earlier, &thread->key);
-    const bool is_same_thread = earlier && earlier->after.slices <= thread->before.slices;
-    if (!is_same_thread || spell_share < LEAST_SPELL_SHARE)
+    const bool is_same_thread = earlier && earlier->after.slices <= thread->before.slices &&
+                                earlier->after.running <= thread->before.running;
+    if (!is_same_thread)
         return;
+    thread->ran = earlier->ran;
+    thread->seen = earlier->seen;
+    thread->late = earlier->late;
+    thread->share = earlier->share;
+    if (scale->spell_share < LEAST_SPELL_SHARE)
+        return;
+    const double in_spell = (double)(thread->after.running - thread->before.running);
+    slowdown_set_share(thread, (double)(thread->after.running - earlier->after.running),
+                       in_spell * scale->weight);
+    // On another CPU, a long slice shows late, at a tick, and can seem longer than the spell. Such
+    // totals are too coarse to go by, but there pmutop's own turns do not sway the spells either.
+    thread->late = DECAY * thread->late + (in_spell > scale->between);
+    thread->share = thread->late > OFTEN_LATE ? 1 : thread->share;
+
     slowdown->unmatched += (double)(thread->after.slices - earlier->after.slices);
-    const uint64_t switches = thread->after.slices - thread->before.slices;
-    if (!switches)
+    const double switches = (double)(thread->after.slices - thread->before.slices);
+    if (switches <= 0)
         return;
+    // Interrupts slow all threads alike, and cost them no samples, so they are left out.
     slowdown->history[slowdown->next++ % SLOWDOWN_HISTORY] = (struct spell_switches){
-        (double)switches * weight, density_of(thread) * spell_share, slowdown->unmatched};
+        switches * scale->weight * thread->share / (1 - scale->interrupt_share),
+        density_of(thread) * scale->spell_share, slowdown->unmatched};
     slowdown->unmatched = 0;
 }
 
 void slowdown_after_spell(struct slowdown *slowdown, uint64_t length, uint64_t stands_for,
                           double interrupt_share)
 {
-    const double between = (double)MAX(clock_now() - slowdown->read_at, 1);
-    const double spell_share = (double)length / between;
-    // Interrupts slow all threads alike, and cost them no samples, so they are left out.
-    const double weight = (double)stands_for / between / (1 - interrupt_share * spell_share);
+    const double between = (double)MAX(clock_now() - slowdown->read_at, 1),
+                 spell_share = (double)length / between;
+    const struct spell_scale scale = {between, (double)stands_for / between, spell_share,
+                                      interrupt_share * spell_share};
     for_each (thread, &slowdown->threads) {
         struct task *task = tasks_find(slowdown->polling->collector, thread->key);
         struct task_schedstat totals;
         if (task && polling_read(slowdown->polling, task, &totals) &&
-            totals.slices >= thread->before.slices)
+            totals.slices >= thread->before.slices && totals.running >= thread->before.running)
             thread->after = totals;
-        add_to_history(slowdown, thread, spell_share, weight);
+        learn_from(slowdown, thread, &scale);
     }
     if (slowdown->next >= LEAST_HISTORY)
         slowdown->lost_time =
             slowdown_fit(slowdown->history, MIN(slowdown->next, SLOWDOWN_HISTORY));
 }
 
-double slowdown_of_sample(void *context, const struct record *sample, uint64_t running_time)
+struct spell_weight slowdown_weigh(void *context, const struct record *sample,
+                                   uint64_t running_time)
 {
     struct slowdown *slowdown = context;
     struct thread_in_spell *thread = hashmap_find(&slowdown->threads, &sample->tid);
     if (!thread)
-        return 1;
-    const double factor = factor_for(slowdown->lost_time, density_of(thread));
+        return (struct spell_weight){1, 1};
+    const struct spell_weight weight = {thread->share,
+                                        factor_for(slowdown->lost_time, density_of(thread))};
     // Samples show a last, long slice, which the total does not.
     if (thread->event == NO_EVENT || thread->event == sample->event) {
         thread->event = sample->event;
         thread->sampled += running_time;
     }
-    return factor;
+    return weight;
 }
 
 void slowdown_free(struct slowdown *slowdown)

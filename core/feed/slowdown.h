@@ -1,15 +1,20 @@
-// Part-time events add to each switch while they are on. A thread that switches much may then get
-// less done in a spell than at other times, and so gets too few samples. This measures by how much,
-// from the switches that threads make inside spells and outside them.
+// Spells of part-time sampling are not quite like the time between them, in two ways. A thread may
+// run for more of a spell or less, since a spell begins when the scheduler lets pmutop run. And the
+// events slow each of its switches, so that it gets less done in that time. This measures both with
+// the scheduler's totals, and weighs the samples to make up for them.
 #pragma once
 
 #include "core/scan/polling.h"
+#include "pmu/live/session.h"
 
 enum { SLOWDOWN_HISTORY = 1024 };
 
 struct thread_in_spell {
     int32_t key; // its tid
     struct task_schedstat before, after;
+    double ran, seen; // its recent running time: in truth, and by the spells, scaled up
+    double share;     // the factor that makes those two agree
+    double late;      // recent spells in which its total rose by more than their length
     uint16_t event;   // that of its first sample
     uint64_t sampled; // the running time that this event's samples have stood for so far
 };
@@ -32,9 +37,7 @@ struct slowdown {
     struct spell_switches history[SLOWDOWN_HISTORY];
     size_t next;      // in the history, which is a ring
     double unmatched; // made by threads with none in their spell; the next entry takes them
-    // Of a thread's own work, for each switch in a spell. It is negative where threads are woken at
-    // a fixed rate: they then do the same work, and interrupts stretch it over more samples.
-    double lost_time;
+    double lost_time; // of a thread's own work, for each switch in a spell
 };
 
 // For when spells begin after a time without.
@@ -45,7 +48,10 @@ void slowdown_before_spell(struct slowdown *slowdown);
 void slowdown_after_spell(struct slowdown *slowdown, uint64_t length, uint64_t stands_for,
                           double interrupt_share);
 // A spell_weigher's function, for a sample of that spell.
-double slowdown_of_sample(void *context, const struct record *sample, uint64_t running_time);
+struct spell_weight slowdown_weigh(void *context, const struct record *sample,
+                                   uint64_t running_time);
 // The `lost_time` for which the history's switches, scaled up, come to those that were made.
 double slowdown_fit(const struct spell_switches *history, size_t count);
+// Takes in that a thread ran for `ran`, and for `seen` by the spell, and sets its share.
+void slowdown_set_share(struct thread_in_spell *thread, double ran, double seen);
 void slowdown_free(struct slowdown *slowdown);

@@ -56,13 +56,13 @@ static double part_time_weight(const struct session *session, const struct evsel
     if (!evsel->encoding)
         return session->part_time_weight;
     const struct spell_weigher *weigher = &session->config.weigher;
-    const double slowdown = weigher->weigh(
+    const struct spell_weight weight = weigher->weigh(
         weigher->context, record, evsel->attr.freq ? NS_PER_SECOND / evsel->attr.sample_freq : 0);
     // A clock also samples much of the kernel time that it adds to a switch. So the kernel has
     // about its due already, and weighing would multiply the overhead.
     const bool is_made_up = record->sample.in_kernel &&
                             event_properties(evsel_spec(session, evsel)->info.kind).is_cpu_time;
-    return session->part_time_weight * (is_made_up ? 1 : slowdown);
+    return session->part_time_weight * weight.share * (is_made_up ? 1 : weight.slowdown);
 }
 
 static bool filter_sample(struct session *session, const struct sample_id *sample_id,

@@ -14,10 +14,16 @@
 struct session;
 struct topdown_counters;
 
-// Gives the factor by which a part-time sample's thread was slowed while the events were on. The
-// sample stands for `running_time` of the thread's, or for an unknown time if that is 0.
+// The factors by which a spell understates a thread: in its share of the time, and in what it does
+// in that time.
+struct spell_weight {
+    double share, slowdown;
+};
+
+// Gives those for a part-time sample, which stands for `running_time` of its thread's, or for an
+// unknown time if that is 0.
 struct spell_weigher {
-    double (*weigh)(void *context, const struct record *sample, uint64_t running_time);
+    struct spell_weight (*weigh)(void *context, const struct record *sample, uint64_t running_time);
     void *context;
 };
 

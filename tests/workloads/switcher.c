@@ -19,7 +19,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
-enum { SLIGHT_STEPS = 2000, ALONE_STEPS = 1000000 };
+enum { SLIGHT_STEPS = 4000, ALONE_STEPS = 1000000 };
 
 static int ping[2], pong[2];
 static _Atomic long slight_calls;
