@@ -88,11 +88,12 @@ static double density_of(const struct thread_in_spell *thread)
 }
 
 // With all of this spell's time, a thread that is seldom seen would weigh too little whenever it
-// is. With none of it, too much.
+// is, and with none of it too much. Half is right, or less where the prior has much say.
 void slowdown_set_share(struct thread_in_spell *thread, double ran, double seen)
 {
-    const double share = (DECAY * thread->ran + ran / 2 + PRIOR_RUNNING) /
-                         (DECAY * thread->seen + seen / 2 + PRIOR_RUNNING);
+    const double part = thread->ran / (thread->ran + PRIOR_RUNNING) / 2;
+    const double share = (DECAY * thread->ran + part * ran + PRIOR_RUNNING) /
+                         (DECAY * thread->seen + part * seen + PRIOR_RUNNING);
     thread->share = MAX(MIN(share, MOST_FACTOR), 1 / MOST_FACTOR);
     thread->ran = DECAY * thread->ran + ran;
     thread->seen = DECAY * thread->seen + seen;

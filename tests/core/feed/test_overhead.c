@@ -288,19 +288,19 @@ TEST(the_time_that_a_switch_loses_is_what_makes_the_switches_add_up)
     ck_assert_double_eq_tol(slowdown_fit(history, 2), 0, 20);
 }
 
-// The running time that 20,000 spells come to, once weighed, over the true one. Each finds the
+// The running time that many spells come to, once weighed, over the true one. Each finds the
 // thread running with that chance, and it really runs for that part of the time.
 static double weighed_over_true(double chance, double part)
 {
     struct thread_in_spell thread = {0};
     const double step = 50 * NS_PER_MS;
     double weighed = 0;
-    for (uint64_t i = 0; i < 20000; i++) {
+    for (uint64_t i = 0; i < 500000; i++) {
         const double seen = hash_mix(i, 1) % 1000 < 1000 * chance ? step : 0;
         slowdown_set_share(&thread, part * step, seen);
         weighed += seen * thread.share;
     }
-    return weighed / (20000 * part * step);
+    return weighed / (500000 * part * step);
 }
 
 TEST(a_thread_gets_its_running_time_however_often_the_spells_find_it)
@@ -308,6 +308,7 @@ TEST(a_thread_gets_its_running_time_however_often_the_spells_find_it)
     ck_assert_double_eq_tol(weighed_over_true(0.2, 0.5), 1, 0.08);
     ck_assert_double_eq_tol(weighed_over_true(0.8, 0.5), 1, 0.08);
     ck_assert_double_eq_tol(weighed_over_true(0.01, 0.01), 1, 0.12);
+    ck_assert_double_eq_tol(weighed_over_true(0.002, 0.002), 1, 0.12);
 }
 
 TEST(a_threads_last_long_slice_is_not_weighed_as_its_short_ones)
