@@ -504,12 +504,13 @@ USER_TEST(a_change_of_method_that_was_refused_is_tried_again, NEEDS_FREE_CPU)
 {
     const pid_t pid = start_switcher("");
     kill(pid, SIGUSR1);
-    struct watch *watch = watch_prepare(&real_kernel, pid, "cpu-clock");
+    struct watch *watch =
+        watch_prepare(&real_kernel, pid, "cpu-clock,task-clock,cpu-clock:u,task-clock:u");
     watch->config.overhead_pct = 0;
     watch_open(watch);
     watch_for(watch, 2);
-    // Timing a switch takes two descriptors at once, and the new events one for each thread and
-    // CPU.
+    // The new events take a descriptor for each thread and CPU. That is more than these, and the
+    // files in /proc that pmutop closes to make room.
     int spare[3];
     for (size_t i = 0; i < COUNT_OF(spare); i++)
         spare[i] = dup(0);

@@ -65,7 +65,8 @@ GUEST_TEST(a_recording_names_a_module_that_is_newer_than_perf_s_copy_of_the_name
             "sh -c 'echo 700 >/sys/module/first_visitor/parameters/spin'");
     const json_t *intervals = pmutop_intervals("--input new.data --view functions");
     succeed("rmmod first_visitor");
-    ck_assert_double_gt(samples_of(intervals, "[first_visitor]", "first_spin"), 20);
+    ck_assert_msg(samples_of(intervals, "[first_visitor]", "first_spin") > 20, "%s",
+                  dump(intervals));
 }
 
 GUEST_TEST(an_unloaded_module_keeps_the_names_that_were_shown)
