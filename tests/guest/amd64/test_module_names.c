@@ -61,8 +61,10 @@ GUEST_TEST(a_recording_names_a_module_that_is_newer_than_perf_s_copy_of_the_name
     setenv("HOME", succeed("printf %%s \"$PWD\""), 1);
     succeed("perf record -e cpu-clock -o old.data -- dd if=/dev/zero of=/dev/null count=20000 && "
             "ls .debug/*kernel*/*/kallsyms && insmod /first_visitor.ko");
+    // perf records the kernel's build id only if the kernel itself has a sample, which dd gives it.
     succeed("perf record -e cpu-clock -F 200 -o new.data -- "
-            "sh -c 'echo 700 >/sys/module/first_visitor/parameters/spin'");
+            "sh -c 'echo 700 >/sys/module/first_visitor/parameters/spin; "
+            "dd if=/dev/zero of=/dev/null count=20000'");
     const json_t *intervals = pmutop_intervals("--input new.data --view functions");
     succeed("rmmod first_visitor");
     ck_assert_msg(samples_of(intervals, "[first_visitor]", "first_spin") > 20, "%s",
