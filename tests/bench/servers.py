@@ -121,7 +121,7 @@ class Server:
             wait_until(lambda: self.is_serving(site), f"`{self.command}` to start", 10)
             time.sleep(0.2)  # for a worker to be forked
             members = family(terminal.pid)[bool(launcher):]
-            for member in members:
+            for member in reversed(members):  # a master ends first, or it starts a new worker
                 stack.callback(kill, member)
             if self.client:
                 stack.enter_context(site.rig.terminal(*site.on_cpu(0, self.client)))
