@@ -100,6 +100,11 @@ void polling_split(struct polling *polling, struct task *task)
     schedstat_split(polling->collector, task, &totals, has_switches ? &switches : NULL);
 }
 
+static uint64_t time_in_rows(const struct collector *collector)
+{
+    return collector->totals.running - collector->taken_back;
+}
+
 static uint64_t clock_tick(void)
 {
     return NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
@@ -127,9 +132,8 @@ static void estimate_exited(struct polling *polling)
     struct thread *rows = collector->open->threads.items;
     const uint64_t process_time = read_process_time(polling);
     const int64_t slack = 2 * (int64_t)clock_tick(); // children's time comes in whole ticks
-    polling->unclaimed +=
-        (int64_t)(process_time - polling->process_time) -
-        (int64_t)(collector->totals.running - collector->taken_back - polling->thread_time);
+    polling->unclaimed += (int64_t)(process_time - polling->process_time) -
+                          (int64_t)(time_in_rows(collector) - polling->thread_time);
     uint64_t unknown = 0;
     for_each (row, &collector->exited_rows)
         unknown += rows[*row].unknown;
@@ -151,7 +155,7 @@ static void estimate_exited(struct polling *polling)
     polling->new_slices *= NEW_THREADS_DECAY;
     polling->new_running *= NEW_THREADS_DECAY;
     polling->process_time = process_time;
-    polling->thread_time = collector->totals.running - collector->taken_back;
+    polling->thread_time = time_in_rows(collector);
 }
 
 void polling_split_all(struct polling *polling)

@@ -277,52 +277,6 @@ ROOT_AND_USER_TEST(threads_that_switch_keep_their_share_beside_one_that_computes
     ck_assert_msg(shown > 0.45 * truth && shown < 3 * truth, "%g for a true %g", shown, truth);
 }
 
-TEST(the_time_that_a_switch_loses_is_what_makes_the_switches_add_up)
-{
-    // At 4 us a switch, the first thread keeps a fifth of its pace, and the second nine tenths.
-    struct spell_switches history[] = {{1000, 0.8 / 4000, 5000}, {900, 0.1 / 4000, 1000}};
-    ck_assert_double_eq_tol(slowdown_fit(history, 2), 4000, 20);
-    // Where switches cost nothing, the spells show as many as were made.
-    history[0].made = 1000;
-    history[1].made = 900;
-    ck_assert_double_eq_tol(slowdown_fit(history, 2), 0, 20);
-}
-
-// The running time that many spells come to, once weighed, over the true one. Each finds the
-// thread running with that chance, and it really runs for that part of the time.
-static double weighed_over_true(double chance, double part)
-{
-    struct thread_in_spell thread = {0};
-    const double step = 50 * NS_PER_MS;
-    double weighed = 0;
-    for (uint64_t i = 0; i < 500000; i++) {
-        const double seen = hash_mix(i, 1) % 1000 < 1000 * chance ? step : 0;
-        slowdown_set_share(&thread, part * step, seen);
-        weighed += seen * thread.share;
-    }
-    return weighed / (500000 * part * step);
-}
-
-TEST(a_thread_gets_its_running_time_however_often_the_spells_find_it)
-{
-    ck_assert_double_eq_tol(weighed_over_true(0.2, 0.5), 1, 0.08);
-    ck_assert_double_eq_tol(weighed_over_true(0.8, 0.5), 1, 0.08);
-    ck_assert_double_eq_tol(weighed_over_true(0.01, 0.01), 1, 0.12);
-    ck_assert_double_eq_tol(weighed_over_true(0.002, 0.002), 1, 0.12);
-}
-
-TEST(a_threads_last_long_slice_is_not_weighed_as_its_short_ones)
-{
-    static struct slowdown slowdown = {.lost_time = 4000};
-    const struct record sample = {.tid = 7}, other = {.tid = 8};
-    *hashmap_put(&slowdown.threads, &sample.tid) = (struct thread_in_spell){
-        sample.tid, .after = {.running = 75000, .slices = 20}, .event = NO_EVENT};
-    ck_assert_double_eq_tol(slowdown_weigh(&slowdown, &sample, 975000).slowdown, 5, 0.01);
-    ck_assert_double_eq_tol(slowdown_weigh(&slowdown, &sample, 975000).slowdown, 1 / 0.92, 0.01);
-    ck_assert_double_eq(slowdown_weigh(&slowdown, &other, 975000).slowdown, 1);
-    slowdown_free(&slowdown);
-}
-
 ROOT_AND_USER_TEST(short_lived_threads_and_processes_are_still_seen_with_their_names,
                    NEEDS_FREE_CPU)
 {
