@@ -44,13 +44,18 @@ is_fortified() {
     expect 'fortified' '__[a-z]*printf_chk' readelf -W --dyn-syms "$1"
 }
 
+# CI runs this on spare CPU time, so the server may take any time to get to its hot functions.
+first_hot_function() {
+    grep -m1 -oE '"symbol": ?"(scan_token|escape_html)"' \
+        <("$1" -p "$2" --view functions --format json)
+}
+
 watches_a_process() {
     expect 'version' "pmutop $version" "$1" --version
-    "$work/server" 60 >/dev/null 2>&1 &
+    "$work/server" 900 >/dev/null 2>&1 &
     # shellcheck disable=SC2064 # the pid is wanted now
     trap "kill $!" EXIT
-    expect 'watches a process' '"symbol": ?"(scan_token|escape_html)"' \
-        "$1" -p $! --duration 4 --total --view functions --format json
+    expect 'watches a process' symbol first_hot_function "$1" $!
 }
 
 # The copies are newer than the clone's sources, so make takes them as they are. The other two ways
