@@ -108,7 +108,8 @@ struct probed_holder {
     struct process *outsider; // its code, where its process is not watched; or NULL
     struct probed_wait doing; // with no reason where it was running
     uint64_t seen_at;
-    uint32_t task; // its serial, where it is watched; or 0
+    uint64_t born_at; // or any time before that
+    uint32_t task;    // its serial, where it is watched; or 0
     bool was_traced;
     int32_t closes_cycle; // the tid that waits for it in a deadlock, or 0
 };

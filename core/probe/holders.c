@@ -112,6 +112,12 @@ static struct process *read_outsider(struct probes *probes, int32_t pid)
     return probes->outsider;
 }
 
+static uint64_t time_of_birth(const struct task_stat *stat)
+{
+    const uint64_t now = clock_now(), age = clock_read(CLOCK_BOOTTIME) - stat->started_at;
+    return now - MIN(age, now);
+}
+
 // NULL if it has gone.
 static struct probed_holder *look_at(struct probes *probes, struct lock_owner owner)
 {
@@ -125,6 +131,7 @@ static struct probed_holder *look_at(struct probes *probes, struct lock_owner ow
     *holder = (struct probed_holder){
         .references = 1, .name.tid = owner.id.tid, .pid = owner.id.pid, .seen_at = clock_now()};
     holder->task = is_watched ? task->serial : 0;
+    holder->born_at = is_watched ? task->born_at : time_of_birth(&stat);
     memcpy(holder->name.comm, is_watched ? task->comm : stat.comm, COMM_SIZE);
     struct task_syscall call;
     if (owner.is_process)
@@ -249,14 +256,13 @@ void holders_find(struct probes *probes, struct task *task, struct probed_wait *
         wait->claimed_since = wait->claimed_by ? clock_now() : task->entered_at;
         wait->claimed_by = owner.claimed;
     }
+    struct probed_holder *holder = owner.id.tid ? holder_of_round(probes, owner) : NULL;
     // A mutex keeps the tid of an owner that has exited, and a later thread may be given it.
-    const struct task *watched = tasks_find(probes->collector, owner.id.tid);
-    if (!owner.id.tid || (owner.claimed && watched && watched->born_at > wait->claimed_since))
+    if (!holder || (owner.claimed && holder->born_at > wait->claimed_since))
         return;
-    struct probed_holder *holder = holder_of_round(probes, owner);
-    const bool deadlocked = holder && is_deadlocked(probes, waiter, holder);
+    const bool deadlocked = is_deadlocked(probes, waiter, holder);
     // Otherwise the waiter has just been given the lock.
-    if (!holder || (owner.id.tid == waiter.tid && !owner.is_process && !deadlocked))
+    if (owner.id.tid == waiter.tid && !owner.is_process && !deadlocked)
         return;
     holder->references++;
     wait->holder = holder;

@@ -260,7 +260,7 @@ bool meter_begin(struct meter *meter, bool is_launch)
         return false;
     // A command is forked some time before this, and is new all the same.
     meter->began_at = is_launch ? 0 : clock_read(CLOCK_BOOTTIME);
-    meter->began_at -= meter->began_at % (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    meter->began_at -= meter->began_at % clock_ticks_to_ns(1);
     meter->pending = (struct resources){.rss = is_launch ? 0 : meter->pending.rss};
     meter->read_at = clock_now();
     return true;

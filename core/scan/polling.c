@@ -105,11 +105,6 @@ static uint64_t time_in_rows(const struct collector *collector)
     return collector->totals.running - collector->taken_back;
 }
 
-static uint64_t clock_tick(void)
-{
-    return NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-}
-
 // The watched processes' CPU time, with their exited threads and the children they waited for.
 static uint64_t read_process_time(const struct polling *polling)
 {
@@ -119,7 +114,7 @@ static uint64_t read_process_time(const struct polling *polling)
         struct task_stat stat;
         if (entry->key > 0 && clock_getcpuclockid(entry->key, &clock) == 0 &&
             procfs_read_stat(polling->kernel, entry->key, entry->key, &stat))
-            time += clock_read(clock) + stat.children_ticks * clock_tick();
+            time += clock_read(clock) + clock_ticks_to_ns(stat.children_ticks);
     }
     return time;
 }
@@ -131,7 +126,7 @@ static void estimate_exited(struct polling *polling)
     struct collector *collector = polling->collector;
     struct thread *rows = collector->open->threads.items;
     const uint64_t process_time = read_process_time(polling);
-    const int64_t slack = 2 * (int64_t)clock_tick(); // children's time comes in whole ticks
+    const int64_t slack = (int64_t)clock_ticks_to_ns(2); // children's time comes in whole ticks
     polling->unclaimed += (int64_t)(process_time - polling->process_time) -
                           (int64_t)(time_in_rows(collector) - polling->thread_time);
     uint64_t unknown = 0;

@@ -1,5 +1,7 @@
 #include "pmu/proc/procfs.h"
 
+#include "util/clock.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
@@ -57,6 +59,7 @@ static bool parse_stat(const char *text, struct task_stat *stat)
         USER_TICKS = 14,
         SYSTEM_TICKS = 15,
         CHILDREN_TICKS = 16,
+        STARTED = 22,
         CPU = 39
     };
     enum { PF_EXITING = 4 };
@@ -73,6 +76,7 @@ static bool parse_stat(const char *text, struct task_stat *stat)
     stat->is_exiting = fields[FLAGS] & PF_EXITING;
     stat->cpu_ticks = fields[USER_TICKS] + fields[SYSTEM_TICKS];
     stat->children_ticks = fields[CHILDREN_TICKS] + fields[CHILDREN_TICKS + 1];
+    stat->started_at = clock_ticks_to_ns(fields[STARTED]);
     stat->cpu = (int32_t)fields[CPU];
     return true;
 }

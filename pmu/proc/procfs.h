@@ -18,6 +18,7 @@ struct task_stat {
     int32_t cpu;
     uint64_t cpu_ticks;      // user and system
     uint64_t children_ticks; // the same for the children that its process has waited for
+    uint64_t started_at;     // on CLOCK_BOOTTIME, in whole clock ticks
 };
 
 struct task_schedstat {

@@ -8,11 +8,6 @@
 // An event loop is set up before the connections come.
 enum { EARLY_DESCRIPTORS = 32 };
 
-static uint64_t ticks_to_ns(uint64_t ticks)
-{
-    return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-}
-
 static void read_numbers(const char *text, uint64_t *numbers, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -39,11 +34,11 @@ bool usage_read_stat(const struct kernel *kernel, int32_t pid, struct process_st
     *stat = (struct process_stat){
         .state = close[2],
         .parent_pid = (int32_t)fields[PARENT],
-        .started_at = ticks_to_ns(fields[STARTED]),
+        .started_at = clock_ticks_to_ns(fields[STARTED]),
         .arguments_at = fields[ARGUMENTS],
-        .own = {ticks_to_ns(fields[USER]), ticks_to_ns(fields[SYSTEM]), fields[MINOR],
+        .own = {clock_ticks_to_ns(fields[USER]), clock_ticks_to_ns(fields[SYSTEM]), fields[MINOR],
                 fields[MAJOR]},
-        .children = {ticks_to_ns(fields[CHILD_USER]), ticks_to_ns(fields[CHILD_SYSTEM]),
+        .children = {clock_ticks_to_ns(fields[CHILD_USER]), clock_ticks_to_ns(fields[CHILD_SYSTEM]),
                      fields[MINOR + 1], fields[MAJOR + 1]},
     };
     memcpy(stat->comm, open + 1, MIN((size_t)(close - open - 1), COMM_SIZE - 1));

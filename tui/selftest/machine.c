@@ -107,7 +107,7 @@ uint64_t machine_time_taken(const struct kernel *kernel, int cpu)
         const uint64_t value = strtoull(at, &at, 10);
         ticks += field >= IRQ_FIELD ? value : 0;
     }
-    return ticks * (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    return clock_ticks_to_ns(ticks);
 }
 
 bool machine_has_ibs(const struct kernel *kernel)

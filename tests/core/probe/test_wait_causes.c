@@ -100,6 +100,19 @@ ROOT_TEST(a_thread_that_is_given_a_dead_owners_tid_is_not_the_holder)
     ck_assert(is_null_at(wait_of(table, "clerk", "futex"), "holder"));
 }
 
+// Its birth has no record, as for any thread in the moment before that record is read.
+ROOT_TEST(nor_is_one_that_is_not_watched)
+{
+    need_perf();
+    const pid_t pid = start_ready("unshare --pid --fork --kill-child waiter held reused");
+    const json_t *table = pmutop_total(
+        "-t $(grep -lx clerk /proc/$(tr -d ' ' </proc/%d/task/%d/children)/task/*/comm | "
+        "cut -d/ -f5) --view waits -- sh -c 'touch go; until [ -e reused ]; do sleep 0.1; done; "
+        "sleep 1.5'",
+        pid, pid);
+    ck_assert(is_null_at(wait_of(table, "clerk", "futex"), "holder"));
+}
+
 ROOT_TEST(a_holder_in_a_pid_namespace_goes_by_our_tid_for_it)
 {
     need_perf();
