@@ -5,7 +5,7 @@
 #include "core/feed/budget.h"
 #include "core/feed/feed.h"
 #include "core/feed/page_nodes.h"
-#include "core/feed/slowdown.h"
+#include "core/feed/reweighting.h"
 #include "core/feed/topdown_threads.h"
 #include "core/probe/probes.h"
 #include "core/python/sampler.h"
@@ -42,7 +42,7 @@ struct live_feed {
     struct overhead_estimate estimate;
     struct budget budget;
     struct poll_clock polls;
-    struct slowdown slowdown;
+    struct reweighting reweighting;
     struct copy_fitting fitting;
     struct notes notes; // the feed's own, and the session's as of the last report
 };

@@ -43,13 +43,13 @@ static void sample_for_a_spell(struct live_feed *live)
     const double interrupt_share = overhead_interrupt_share(&live->estimate);
     const bool has_samples = interrupt_share > 0;
     if (has_samples)
-        slowdown_before_spell(&live->slowdown);
+        reweighting_before_spell(&live->reweighting);
     else
-        slowdown_restart(&live->slowdown);
+        reweighting_restart(&live->reweighting);
     live->collector->stacks_sampled_since = clock_now();
     const struct spell spell = session_sample_for(live->session, length, stands_for);
     if (has_samples)
-        slowdown_after_spell(&live->slowdown, spell.length, stands_for, interrupt_share);
+        reweighting_after_spell(&live->reweighting, spell.length, stands_for, interrupt_share);
     session_drain(live->session, clock_now());
     // Being preempted once must not lengthen the steps for good.
     polls->time_to_turn_on =
@@ -101,7 +101,7 @@ bool live_change_method(struct live_feed *live, enum method method, uint32_t sta
     }
     live->polls = (struct poll_clock){.step_end = now, .sampled_until = now, .random = now};
     plan_next_step(live, now);
-    slowdown_restart(&live->slowdown);
+    reweighting_restart(&live->reweighting);
     budget_restart(&live->budget, clock_now(), clock_now() - began);
     live_report(live);
     return true;

@@ -136,7 +136,7 @@ static void free_live(struct feed *feed)
     page_nodes_free(&live->page_nodes);
     topdown_threads_free(&live->topdown);
     meter_free(&live->meter);
-    slowdown_free(&live->slowdown);
+    reweighting_free(&live->reweighting);
     collector_free(live->collector);
     python_sampler_free(&live->python_sampler);
     pythons_free(&live->pythons);
@@ -166,7 +166,7 @@ struct feed *live_feed_open(const struct monitor_config *config, struct mailbox 
     };
     live->meter = (struct meter){config->kernel, collector,
                                  .counts_children = live->scan.polling.has_whole_processes};
-    live->slowdown.polling = &live->scan.polling;
+    live->reweighting.polling = &live->scan.polling;
     collector->readers = proc_scan_readers(&live->scan);
     collector->memory = memory_system_read(config->kernel);
     // A tickless CPU updates a running thread's total only once a second.
@@ -178,7 +178,7 @@ struct feed *live_feed_open(const struct monitor_config *config, struct mailbox 
         config->kernel,       &config->target,
         &config->sampling,    config->interval,
         config->interactive,  {collector_take, collector, collector_take_run},
-        config->overhead_pct, {slowdown_weigh, &live->slowdown}};
+        config->overhead_pct, {reweighting_weigh, &live->reweighting}};
     CLEANUP(event_list_free) struct event_list events = {0};
     if (live_list_events(config, &events, &live->notes, error)) {
         choose_timing(live, &events);

@@ -7,7 +7,7 @@
 #include "core/scan/polling.h"
 #include "pmu/live/session.h"
 
-enum { SLOWDOWN_HISTORY = 1024 };
+enum { SPELL_HISTORY = 1024 };
 
 struct thread_in_spell {
     int32_t key; // its tid
@@ -30,28 +30,28 @@ struct spell_switches {
     double made;    // those that it really made in that time
 };
 
-struct slowdown {
+struct reweighting {
     const struct polling *polling;
     struct spell_threads threads, earlier; // of the latest spell, and of the one before
     uint64_t read_at;                      // when `before` was read
-    struct spell_switches history[SLOWDOWN_HISTORY];
+    struct spell_switches history[SPELL_HISTORY];
     size_t next;      // in the history, which is a ring
     double unmatched; // made by threads with none in their spell; the next entry takes them
     double lost_time; // of a thread's own work, for each switch in a spell
 };
 
 // For when spells begin after a time without.
-void slowdown_restart(struct slowdown *slowdown);
-void slowdown_before_spell(struct slowdown *slowdown);
+void reweighting_restart(struct reweighting *reweighting);
+void reweighting_before_spell(struct reweighting *reweighting);
 // The events were on for `length`, which stands for the time `stands_for`. Their samples took
 // `interrupt_share` of a running thread's time.
-void slowdown_after_spell(struct slowdown *slowdown, uint64_t length, uint64_t stands_for,
-                          double interrupt_share);
+void reweighting_after_spell(struct reweighting *reweighting, uint64_t length, uint64_t stands_for,
+                             double interrupt_share);
 // A spell_weigher's function, for a sample of that spell.
-struct spell_weight slowdown_weigh(void *context, const struct record *sample,
-                                   uint64_t running_time);
+struct spell_weight reweighting_weigh(void *context, const struct record *sample,
+                                      uint64_t running_time);
 // The `lost_time` for which the history's switches, scaled up, come to those that were made.
-double slowdown_fit(const struct spell_switches *history, size_t count);
+double reweighting_fit_lost_time(const struct spell_switches *history, size_t count);
 // Takes in that a thread ran for `ran`, and for `seen` by the spell, and sets its share.
-void slowdown_set_share(struct thread_in_spell *thread, double ran, double seen);
-void slowdown_free(struct slowdown *slowdown);
+void reweighting_set_share(struct thread_in_spell *thread, double ran, double seen);
+void reweighting_free(struct reweighting *reweighting);

@@ -1,4 +1,4 @@
-#include "core/feed/slowdown.h"
+#include "core/feed/reweighting.h"
 
 #include "core/collect/schedstat.h"
 #include "core/collect/tasks.h"
@@ -29,7 +29,7 @@ static double factor_for(double lost_time, double density)
     return 1 / MAX(1 - lost_time * density, 1 / MOST_FACTOR);
 }
 
-double slowdown_fit(const struct spell_switches *history, size_t count)
+double reweighting_fit_lost_time(const struct spell_switches *history, size_t count)
 {
     double low = 0, high = LONGEST_SWITCH;
     for (int step = 0; step < FIT_STEPS; step++) {
@@ -42,11 +42,11 @@ double slowdown_fit(const struct spell_switches *history, size_t count)
     return low;
 }
 
-void slowdown_restart(struct slowdown *slowdown)
+void reweighting_restart(struct reweighting *reweighting)
 {
-    hashmap_clear(&slowdown->threads);
-    slowdown->next = 0;
-    slowdown->unmatched = slowdown->lost_time = 0;
+    hashmap_clear(&reweighting->threads);
+    reweighting->next = 0;
+    reweighting->unmatched = reweighting->lost_time = 0;
 }
 
 static int compare_most_slices_first(const void *left, const void *right)
@@ -56,13 +56,13 @@ static int compare_most_slices_first(const void *left, const void *right)
     return COMPARE(b->credited.slices, a->credited.slices);
 }
 
-void slowdown_before_spell(struct slowdown *slowdown)
+void reweighting_before_spell(struct reweighting *reweighting)
 {
-    const struct collector *collector = slowdown->polling->collector;
-    const struct spell_threads spare = slowdown->earlier;
-    slowdown->earlier = slowdown->threads;
-    slowdown->threads = spare;
-    hashmap_clear(&slowdown->threads);
+    const struct collector *collector = reweighting->polling->collector;
+    const struct spell_threads spare = reweighting->earlier;
+    reweighting->earlier = reweighting->threads;
+    reweighting->threads = spare;
+    hashmap_clear(&reweighting->threads);
     VECTOR(struct task *) active = {0};
     for_each (entry, &collector->tasks)
         if (entry->key > 0 && entry->task->state != TASK_EXITED &&
@@ -70,11 +70,11 @@ void slowdown_before_spell(struct slowdown *slowdown)
             vector_push(&active, entry->task);
     vector_sort(&active, compare_most_slices_first);
     active.count = MIN(active.count, collector->is_polled ? MOST_POLLED : MOST_OTHERS);
-    slowdown->read_at = clock_now();
+    reweighting->read_at = clock_now();
     for_each (task, &active) {
         struct task_schedstat totals;
-        if (polling_read(slowdown->polling, *task, &totals))
-            *hashmap_put(&slowdown->threads, &(*task)->tid) = (struct thread_in_spell){
+        if (polling_read(reweighting->polling, *task, &totals))
+            *hashmap_put(&reweighting->threads, &(*task)->tid) = (struct thread_in_spell){
                 (*task)->tid, totals, totals, .share = 1, .event = NO_EVENT};
     }
     vector_free(&active);
@@ -89,7 +89,7 @@ static double density_of(const struct thread_in_spell *thread)
 
 // With all of this spell's time, a thread that is seldom seen would weigh too little whenever it
 // is, and with none of it too much. Half is right, or less where the prior has much say.
-void slowdown_set_share(struct thread_in_spell *thread, double ran, double seen)
+void reweighting_set_share(struct thread_in_spell *thread, double ran, double seen)
 {
     const double part = thread->ran / (thread->ran + PRIOR_RUNNING) / 2;
     const double share = (DECAY * thread->ran + part * ran + PRIOR_RUNNING) /
@@ -107,10 +107,10 @@ struct spell_scale {
     double interrupt_share; // of that time
 };
 
-static void learn_from(struct slowdown *slowdown, struct thread_in_spell *thread,
+static void learn_from(struct reweighting *reweighting, struct thread_in_spell *thread,
                        const struct spell_scale *scale)
 {
-    const struct thread_in_spell *earlier = hashmap_find(&slowdown->earlier, &thread->key);
+    const struct thread_in_spell *earlier = hashmap_find(&reweighting->earlier, &thread->key);
     const bool is_same_thread = earlier && earlier->after.slices <= thread->before.slices &&
                                 earlier->after.running <= thread->before.running;
     if (!is_same_thread)
@@ -122,53 +122,53 @@ static void learn_from(struct slowdown *slowdown, struct thread_in_spell *thread
     if (scale->spell_share < LEAST_SPELL_SHARE)
         return;
     const double in_spell = (double)(thread->after.running - thread->before.running);
-    slowdown_set_share(thread, (double)(thread->after.running - earlier->after.running),
-                       in_spell * scale->weight);
+    reweighting_set_share(thread, (double)(thread->after.running - earlier->after.running),
+                          in_spell * scale->weight);
     // On another CPU, a long slice shows late, at a tick, and can seem longer than the spell. Such
     // totals are too coarse to go by, but there pmutop's own turns do not sway the spells either.
     thread->late = DECAY * thread->late + (in_spell > scale->between);
     thread->share = thread->late > OFTEN_LATE ? 1 : thread->share;
 
-    slowdown->unmatched += (double)(thread->after.slices - earlier->after.slices);
+    reweighting->unmatched += (double)(thread->after.slices - earlier->after.slices);
     const double switches = (double)(thread->after.slices - thread->before.slices);
     if (switches <= 0)
         return;
     // Interrupts slow all threads alike, and cost them no samples, so they are left out.
-    slowdown->history[slowdown->next++ % SLOWDOWN_HISTORY] = (struct spell_switches){
+    reweighting->history[reweighting->next++ % SPELL_HISTORY] = (struct spell_switches){
         switches * scale->weight * thread->share / (1 - scale->interrupt_share),
-        density_of(thread) * scale->spell_share, slowdown->unmatched};
-    slowdown->unmatched = 0;
+        density_of(thread) * scale->spell_share, reweighting->unmatched};
+    reweighting->unmatched = 0;
 }
 
-void slowdown_after_spell(struct slowdown *slowdown, uint64_t length, uint64_t stands_for,
-                          double interrupt_share)
+void reweighting_after_spell(struct reweighting *reweighting, uint64_t length, uint64_t stands_for,
+                             double interrupt_share)
 {
-    const double between = (double)MAX(clock_now() - slowdown->read_at, 1),
+    const double between = (double)MAX(clock_now() - reweighting->read_at, 1),
                  spell_share = (double)length / between;
     const struct spell_scale scale = {between, (double)stands_for / between, spell_share,
                                       interrupt_share * spell_share};
-    for_each (thread, &slowdown->threads) {
-        struct task *task = tasks_find(slowdown->polling->collector, thread->key);
+    for_each (thread, &reweighting->threads) {
+        struct task *task = tasks_find(reweighting->polling->collector, thread->key);
         struct task_schedstat totals;
-        if (task && polling_read(slowdown->polling, task, &totals) &&
+        if (task && polling_read(reweighting->polling, task, &totals) &&
             totals.slices >= thread->before.slices && totals.running >= thread->before.running)
             thread->after = totals;
-        learn_from(slowdown, thread, &scale);
+        learn_from(reweighting, thread, &scale);
     }
-    if (slowdown->next >= LEAST_HISTORY)
-        slowdown->lost_time =
-            slowdown_fit(slowdown->history, MIN(slowdown->next, SLOWDOWN_HISTORY));
+    if (reweighting->next >= LEAST_HISTORY)
+        reweighting->lost_time =
+            reweighting_fit_lost_time(reweighting->history, MIN(reweighting->next, SPELL_HISTORY));
 }
 
-struct spell_weight slowdown_weigh(void *context, const struct record *sample,
-                                   uint64_t running_time)
+struct spell_weight reweighting_weigh(void *context, const struct record *sample,
+                                      uint64_t running_time)
 {
-    struct slowdown *slowdown = context;
-    struct thread_in_spell *thread = hashmap_find(&slowdown->threads, &sample->tid);
+    struct reweighting *reweighting = context;
+    struct thread_in_spell *thread = hashmap_find(&reweighting->threads, &sample->tid);
     if (!thread)
         return (struct spell_weight){1, 1};
     const struct spell_weight weight = {thread->share,
-                                        factor_for(slowdown->lost_time, density_of(thread))};
+                                        factor_for(reweighting->lost_time, density_of(thread))};
     // Samples show a last, long slice, which the total does not.
     if (thread->event == NO_EVENT || thread->event == sample->event) {
         thread->event = sample->event;
@@ -177,8 +177,8 @@ struct spell_weight slowdown_weigh(void *context, const struct record *sample,
     return weight;
 }
 
-void slowdown_free(struct slowdown *slowdown)
+void reweighting_free(struct reweighting *reweighting)
 {
-    hashmap_free(&slowdown->threads);
-    hashmap_free(&slowdown->earlier);
+    hashmap_free(&reweighting->threads);
+    hashmap_free(&reweighting->earlier);
 }
