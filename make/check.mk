@@ -36,7 +36,7 @@ check-tsan: | $(AFTER_DEPS)
 # Optimising a test's own code takes longer than running it.
 $(TEST_SOURCES:%.c=$(BUILD)/%.o): OBJECT_FLAGS = -Og
 
-$(TEST_SUPPORT): $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+$(TEST_SUPPORT): $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c tests/support/*/*.c))
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
@@ -50,7 +50,7 @@ COLLIDING_FOLDERS := util pmu/abi core/symbols/base core/model core/resolve core
 	core/views core/views/threads core/views/waits
 COLLIDING_OBJECTS := $(patsubst %.c,$(BUILD)/colliding/%.o,$(wildcard $(COLLIDING_FOLDERS:=/*.c)) \
 	core/symbols/saved_names.c core/probe/wait_reason.c core/probe/runtimes.c core/python/scripts.c \
-	tests/support/random_profile.c tests/support/reference.c)
+	tests/support/random_profile.c $(wildcard tests/support/reference/*.c))
 
 $(BUILD)/colliding/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)

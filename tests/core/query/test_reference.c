@@ -2,7 +2,7 @@
 // merges and comparisons. It is also built with a hash under which nearly everything collides.
 #include "core/model/merge.h"
 #include "core/query/cache.h"
-#include "tests/support/reference.h"
+#include "tests/support/reference/reference.h"
 #include "tests/support/sketch.h"
 #include "util/buffer.h"
 
