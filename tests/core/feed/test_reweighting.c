@@ -1,4 +1,4 @@
-// The weights of part-time samples, from given totals. test_overhead.c checks them on real threads.
+// The weights of part-time samples, from given totals. test_overhead_accuracy.c has real threads.
 #include "core/feed/reweighting.h"
 #include "tests/support/harness.h"
 #include "util/clock.h"
