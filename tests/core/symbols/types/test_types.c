@@ -247,10 +247,12 @@ TEST(enter_shows_a_types_layout_and_annotation_the_field, CONCURRENT)
 TEST(keys_are_answered_and_samples_kept_while_types_are_held_up, CONCURRENT)
 {
     build_typed("-g");
+    // pmutop gives objdump its own session, which Check does not end. So the mock waits for a file
+    // to go, as it does with the scratch folder, and not for one to come.
     write_file("bin/objdump", format("#!/bin/sh\necho asked >log\n"
-                                     "until [ -e go ]; do sleep 0.1; done\nexec %s \"$@\"\n",
+                                     "while [ -e hold ]; do sleep 0.1; done\nexec %s \"$@\"\n",
                                      succeed("printf %%s \"$(command -v objdump)\"")));
-    succeed("chmod +x bin/objdump && touch log");
+    succeed("chmod +x bin/objdump && touch log hold");
     terminal_open(120, 50);
     terminal_run("env PATH=\"$PWD/bin:$PATH\" pmutop " FAULTS "--window all --view types -- "
                  "sh -c './typed; until [ -e more ]; do sleep 0.1; done; ./typed 200; sleep 600'");
@@ -260,6 +262,8 @@ TEST(keys_are_answered_and_samples_kept_while_types_are_held_up, CONCURRENT)
     terminal_await("\\[Data\\]");
     terminal_keys("Right");
     terminal_await("\\[Types\\]");
-    write_file("go", "");
+    succeed("rm hold");
     terminal_await(" 402 .*struct order +price ");
+    terminal_keys("q");
+    ck_assert_int_eq(terminal_status(), 0);
 }
