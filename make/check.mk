@@ -73,4 +73,7 @@ $(WORKLOADS) $(BUILD)/bench/load: $(BUILD)/%: tests/%.c $(wildcard tests/workloa
 		| $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@echo "CC $<"
-	@$(CC) $(DIALECT) $(WARNINGS) -O1 -g -fno-omit-frame-pointer -pthread -o $@ $< -ldl
+	@$(CC) $(DIALECT) $(WARNINGS) -O1 -g -fno-omit-frame-pointer -pthread -o $@ $(filter %.c,$^) \
+		-ldl
+
+$(BUILD)/workloads/troubled: $(wildcard tests/workloads/faults/*.[ch])

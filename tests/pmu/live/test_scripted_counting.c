@@ -1,5 +1,5 @@
 // Hybrid CPUs, a race and the sample rate limit, on the scripted kernel.
-#include "tests/support/scripted.h"
+#include "tests/support/scripted/scripted.h"
 #include "tests/support/watch.h"
 #include "util/clock.h"
 

@@ -1,5 +1,5 @@
 // The attrs that memory events are opened with on CPUs that we do not have, and what comes of them.
-#include "tests/support/scripted.h"
+#include "tests/support/scripted/scripted.h"
 #include "tests/support/watch.h"
 #include "util/clock.h"
 

@@ -1,5 +1,5 @@
 // The scripted kernel's system calls, and its /proc and /sys.
-#include "tests/support/scripted_internal.h"
+#include "tests/support/scripted/internal.h"
 
 #include "tests/support/process.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support/harness.h"
-#include "tests/support/scripted.h"
+#include "tests/support/scripted/scripted.h"
 
 enum { SCRIPTED_AUX_CONFIG = 0x8203 };
 

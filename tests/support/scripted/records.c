@@ -1,5 +1,5 @@
 // Encodes records as linux/perf_event.h lays them out. It shares nothing with pmutop's decoder.
-#include "tests/support/scripted_internal.h"
+#include "tests/support/scripted/internal.h"
 
 #include "util/clock.h"
 

@@ -1,5 +1,5 @@
 // What perf_event_open refuses, and with which errno, in the kernel's order of checking.
-#include "tests/support/scripted_internal.h"
+#include "tests/support/scripted/internal.h"
 
 #include "util/cpuset.h"
 

@@ -1,5 +1,5 @@
 // The passing of time on the scripted kernel: counts, multiplexing, samples and throttling.
-#include "tests/support/scripted_internal.h"
+#include "tests/support/scripted/internal.h"
 
 #include "util/clock.h"
 

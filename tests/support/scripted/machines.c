@@ -1,5 +1,5 @@
 // The CPUs that the scripted kernel can be, with their encodings as Linux publishes them in sysfs.
-#include "tests/support/scripted.h"
+#include "tests/support/scripted/scripted.h"
 
 #define FILES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define INTEL_FILES(...)                                                               \
