@@ -185,7 +185,8 @@ struct wait_key probed_waits_key(struct collector *collector, struct process *pr
     wait.holder_comm = add_name(collector, holder->name.comm);
     wait.holder_stack = add_user_stack(collector, holding, &holder->doing);
     if (holder->doing.reason != WAIT_UNKNOWN) {
-        const struct wait_key own = key_of_object(collector, holding, &holder->doing);
+        struct wait_key own = key_of_object(collector, holding, &holder->doing);
+        own.flags = holder->doing.flags & WAIT_ACCEPTS;
         wait.holder_wait = hashmap_intern(&collector->open->waits, &own);
     }
     return wait;

@@ -160,7 +160,8 @@ enum wait_flag {
         64, // that process has the pipe's other end, is not watched, and hardly blocks
     WAIT_PEER_IS_PARENT = 128, // it started the writer, perhaps through a shell
     WAIT_POLLS_NOTHING = 256,  // a poll with a timeout and no descriptor, which is a way to sleep
-    WAIT_LAST_FLAG = WAIT_POLLS_NOTHING, // a capture may hold no higher one
+    WAIT_ACCEPTS = 512,        // a call to accept, which waits for a connection
+    WAIT_LAST_FLAG = WAIT_ACCEPTS, // a capture may hold no higher one
 };
 
 // Waits are counted by length: under 10 us, under 100 us and so on, up to 10 s and over.

@@ -52,25 +52,39 @@ static uint64_t socket_inode(const char *link)
     return link && starts_with(link, SOCKET) ? strtoull(link + strlen(SOCKET), NULL, 10) : 0;
 }
 
+// NULL where it must be asked for again.
+static struct known_socket *learn_socket(struct probes *probes, struct thread_id thread, int fd,
+                                         const char *link)
+{
+    if (!time_share_allows(&probes->socket_tables, TABLE_BURST))
+        return NULL;
+    const uint64_t inode = socket_inode(link);
+    const struct unpaid_time began = time_share_begin();
+    AUTO_BUFFER struct buffer addresses = {0};
+    const bool is_servers = socket_describe(probes->kernel, thread.tid, inode, &addresses);
+    time_share_end(&probes->socket_tables, began, TABLE_TIME_SHARE);
+    // The tables are read through the thread, which may have exited while its socket lives on.
+    AUTO_FREE char *link_now = procfs_read_descriptor(probes->kernel, thread.pid, thread.tid, fd);
+    if (!addresses.length && !link_now)
+        return NULL;
+    if (probes->sockets.count == KNOWN_LIMIT)
+        forget_sockets(probes);
+    struct known_socket *known = hashmap_put(&probes->sockets, &inode);
+    known->is_servers = is_servers;
+    known->description = alloc_format("%s%s", link, buffer_text(&addresses));
+    return known;
+}
+
 static char *describe_descriptor(struct probes *probes, struct thread_id thread, int fd)
 {
     char *link = procfs_read_descriptor(probes->kernel, thread.pid, thread.tid, fd);
     const uint64_t inode = socket_inode(link);
     if (!inode)
         return link;
-    if (!hashmap_find(&probes->sockets, &inode) &&
-        !time_share_allows(&probes->socket_tables, TABLE_BURST))
+    const struct known_socket *known =
+        hashmap_find(&probes->sockets, &inode) ?: learn_socket(probes, thread, fd, link);
+    if (!known)
         return link;
-    if (probes->sockets.count == KNOWN_LIMIT)
-        forget_sockets(probes);
-    struct known_socket *known = hashmap_put(&probes->sockets, &inode);
-    if (!known->description) {
-        const struct unpaid_time began = time_share_begin();
-        AUTO_BUFFER struct buffer addresses = {0};
-        known->is_servers = socket_describe(probes->kernel, thread.tid, inode, &addresses);
-        known->description = alloc_format("%s%s", link, buffer_text(&addresses));
-        time_share_end(&probes->socket_tables, began, TABLE_TIME_SHARE);
-    }
     free(link);
     return alloc_string(known->description);
 }

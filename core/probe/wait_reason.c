@@ -19,6 +19,7 @@ enum { COMMAND_LOCK_PI2 = 13 };
     {number, #name, {WAIT_##reason, OBJECT_##object, flags}},
 #define CALL(name, reason, object) NUMBERED(SYS_##name, name, reason, object, 0)
 #define IDLE(name, reason, object) NUMBERED(SYS_##name, name, reason, object, WAIT_FOR_EVENT)
+#define ACCEPT(name) NUMBERED(SYS_##name, name, READ, DESCRIPTOR, WAIT_FOR_EVENT | WAIT_ACCEPTS)
 
 static const struct {
     int64_t number;
@@ -30,7 +31,7 @@ static const struct {
     CALL(nanosleep, SLEEP, NONE)      CALL(clock_nanosleep, SLEEP, NONE)
     IDLE(rt_sigsuspend, SLEEP, NONE)  IDLE(rt_sigtimedwait, SLEEP, NONE)
     IDLE(ppoll, POLL, POLL_LIST)      IDLE(pselect6, POLL, SELECT_SETS)
-    IDLE(epoll_pwait, POLL, EPOLL)    IDLE(accept4, READ, DESCRIPTOR)
+    IDLE(epoll_pwait, POLL, EPOLL)    ACCEPT(accept4)
     CALL(read, READ, DESCRIPTOR)      CALL(readv, READ, DESCRIPTOR)
     CALL(pread64, READ, DESCRIPTOR)   CALL(preadv, READ, DESCRIPTOR)
     CALL(preadv2, READ, DESCRIPTOR)   CALL(recvfrom, READ, DESCRIPTOR)
@@ -57,7 +58,7 @@ static const struct {
     IDLE(io_pgetevents, DISK, NONE)
 #endif
 #ifdef SYS_accept
-    IDLE(accept, READ, DESCRIPTOR)
+    ACCEPT(accept)
 #endif
 #ifdef SYS_poll
     IDLE(poll, POLL, POLL_LIST)       IDLE(select, POLL, SELECT_SETS)

@@ -61,6 +61,7 @@ struct lock_holder {
     const struct code *code; // the program's own function that it was in, else any; or NULL
     enum wait_reason reason; // WAIT_UNKNOWN unless it was blocked
     const char *object;
+    bool accepts; // it waited in a call to accept
 };
 
 // What a thread was off the CPU for. Texts are interned by the resolver, or NULL.

@@ -103,6 +103,7 @@ static struct lock_holder resolve_holder(struct resolver *resolver, struct frame
         const struct wait_key *wait = &interval->waits.items[key->holder_wait].key;
         holder.reason = wait->reason;
         holder.object = resolve_wait_object(resolver, interval, wait);
+        holder.accepts = wait->flags & WAIT_ACCEPTS;
     }
     return holder;
 }

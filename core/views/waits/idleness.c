@@ -96,11 +96,12 @@ bool waits_have_busy_peer(const struct row_waits *waits, uint64_t time)
     return (double)waits->time_for_busy_peer > LEAST_WITH_BUSY_PEER * (double)time;
 }
 
-// A socket with no other end is one that listens.
-static bool waits_for_connection(enum wait_reason reason, const char *object)
+// A holder may poll before it accepts. A TCP socket with no other end is one that listens.
+static bool waits_for_connection(const struct lock_holder *holder)
 {
-    return (reason == WAIT_READ || reason == WAIT_POLL) && object && strstr(object, "] tcp ") &&
-           !strstr(object, "->") && !strstr(object, " and more");
+    const char *object = holder->object;
+    return holder->accepts || (holder->reason == WAIT_POLL && object && strstr(object, "] tcp ") &&
+                               !strstr(object, "->") && !strstr(object, " and more"));
 }
 
 static struct process_part lock_of(const struct row *row)
@@ -128,7 +129,7 @@ static bool waits_for_its_turn(const struct result *result, const struct others 
                                const struct row *row, const struct row_waits *waits)
 {
     if (waits->holder.tid)
-        return waits_for_connection(waits->holder.reason, waits->holder.object);
+        return waits_for_connection(&waits->holder);
     if (!(waits->flags & WAIT_ON_LOCK))
         return false;
     const struct process_part lock = lock_of(row);
@@ -184,7 +185,7 @@ static void learn_from_row(struct others *others, const struct row *row,
 {
     const struct thread_id holder = {waits->holder.pid, waits->holder.tid};
     const struct process_part lock = lock_of(row);
-    if (waits_for_connection(waits->holder.reason, waits->holder.object))
+    if (waits_for_connection(&waits->holder))
         hashmap_intern(&others->accept_locks, &lock);
     else if (waits->holder.reason != WAIT_UNKNOWN)
         hashmap_intern(&others->holders, &holder);

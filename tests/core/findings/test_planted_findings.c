@@ -72,6 +72,13 @@ ROOT_AND_USER_TEST(a_pool_that_takes_a_lock_to_accept_is_idle)
     assert_healthy(total);
 }
 
+TEST(so_is_one_that_accepts_on_a_unix_socket)
+{
+    const json_t *total = watch_workload("unix", 1);
+    ck_assert(json_is_true(json_object_get(row_with(total, "holder_comm", "acceptor"), "idle")));
+    assert_healthy(total);
+}
+
 TEST(so_is_one_with_a_new_thread_for_each_connection, NEEDS_FREE_CPU)
 {
     const json_t *total = watch_workload("connections", 1);
