@@ -166,8 +166,8 @@ void say_duration(struct buffer *out, uint64_t time);
 struct hottest_code {
     const struct code *code; // NULL where there is none with a name
     double share;
-    uint64_t samples; // of all functions
-    size_t row;       // one that is of it
+    uint64_t samples, period; // of all functions
+    size_t row;               // one that is of it
 };
 
 bool code_has_name(const struct code *code);

@@ -55,14 +55,14 @@ bool code_has_name(const struct code *code)
 struct hottest_code hottest_in(const struct table *profile, int32_t pid, int32_t tid)
 {
     struct hottest_code hottest = {0};
-    uint64_t whole = 0, most = 0;
+    uint64_t most = 0;
     struct result *result;
     const struct row *row;
     for (size_t i = 0; profile && (row = result_listed_row(profile, i, &result)); i++) {
         const struct sample *sample = &row->sample;
         if (sample->thread->pid != pid || (tid && sample->thread->tid != tid))
             continue;
-        whole += sample->amount.period;
+        hottest.period += sample->amount.period;
         hottest.samples += sample->amount.samples;
         if (sample->amount.period <= most || !code_has_name(sample->code))
             continue;
@@ -70,7 +70,7 @@ struct hottest_code hottest_in(const struct table *profile, int32_t pid, int32_t
         hottest.code = sample->code;
         hottest.row = i;
     }
-    hottest.share = whole ? (double)most / (double)whole : 0;
+    hottest.share = hottest.period ? (double)most / (double)hottest.period : 0;
     return hottest;
 }
 

@@ -13,8 +13,9 @@
 
 enum {
     LEAST_GROWTH = 2 << 20, // bytes
-    LEAST_HITM = 10,        // sampled loads that found the line modified in another core's cache
-    LEAST_HITM_PCT = 1,     // of all memory samples
+    SMALLEST_PAGE = 4096,
+    LEAST_HITM = 10,    // sampled loads that found the line modified in another core's cache
+    LEAST_HITM_PCT = 1, // of all memory samples
     MOST_LINES = 3,
 };
 
@@ -39,9 +40,13 @@ static const struct code *own_code(struct resolver *resolver, struct frame_map *
     return NULL;
 }
 
-// The one behind most of the page faults that were unwound, or NULL.
-static const struct code *find_toucher(struct evidence *evidence, struct resolver *resolver,
-                                       int32_t pid)
+struct toucher {
+    const struct code *code; // NULL unless it is behind most of the page faults that were unwound
+    double others;           // the most that other code's share of the faults is likely to be
+};
+
+static struct toucher find_toucher(struct evidence *evidence, struct resolver *resolver,
+                                   int32_t pid)
 {
     HASHMAP(struct {
         uint32_t key;
@@ -68,7 +73,19 @@ static const struct code *find_toucher(struct evidence *evidence, struct resolve
     }
     hashmap_free(&functions);
     evidence->found.names_pending |= resolver_missed_names(resolver);
-    return most * 2 > all ? toucher : NULL;
+    // By the rule of three, what was never seen in n samples may still have a share of 3 / n.
+    return (struct toucher){most * 2 > all ? toucher : NULL,
+                            (double)(all - most + 3) / (double)(all + 3)};
+}
+
+// A fault does not show whether its page is kept. Where most pages are freed again, the code that
+// touches the most may keep none, unless all other code touches too few to be behind the growth.
+static bool may_be_other_code(const struct evidence *evidence, uint64_t faults, double growth_rate,
+                              const struct toucher *toucher)
+{
+    const double touched = (double)faults * SMALLEST_PAGE,
+                 kept = growth_rate * clock_seconds(evidence->length);
+    return touched > 2 * kept && toucher->others * touched >= kept / 2;
 }
 
 static void report_growth(struct evidence *evidence, const struct process_info *process,
@@ -92,9 +109,15 @@ static void report_growth(struct evidence *evidence, const struct process_info *
     struct result *result;
     const struct row *row = result_listed_row(faults, hottest.row, &result);
     vector_push(&finding->threads, (struct thread_id){pid, row->sample.thread->tid});
-    const struct code *toucher = find_toucher(evidence, result->resolver, pid);
-    buffer_add_string(text, toucher || hottest.share > 0.5 ? ", mostly" : ", partly");
-    say_function(text, toucher ?: hottest.code);
+    const struct toucher toucher = find_toucher(evidence, result->resolver, pid);
+    if (may_be_other_code(evidence, hottest.period, rate, &toucher)) {
+        buffer_add_string(text,
+                          "; it frees most new pages, so the code that keeps them is unknown");
+    } else {
+        buffer_add_string(text,
+                          toucher.code || hottest.share > 0.5 ? ", touched" : ", partly touched");
+        say_function(text, toucher.code ?: hottest.code);
+    }
     finding->rows = (struct query){.view = &FUNCTIONS_VIEW, .event = table_facts(faults)->event};
     finding->has_event = true;
     pin_keys(&finding->rows, result, row, &PROCESS);

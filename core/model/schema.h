@@ -264,8 +264,8 @@ struct branch {
 };
 
 // A process under one title, which is its rewritten command line. One with nothing to tell has no
-// row. `growth` is the anonymous memory that it has gained in the last `growth_time`, without a
-// break. `quota_limit` is the CPU quota that throttles it, in thousandths of a CPU, or 0.
+// row. `growth` is the anonymous memory that it has gained in the last `growth_time`, and still
+// gains. `quota_limit` is the CPU quota that throttles it, in thousandths of a CPU, or 0.
 #define PROCESS_FIELDS(KEY, VALUE)                              \
     KEY(int32_t, pid, SIGNED, 0, 2)                             \
     KEY(uint32_t, title, TEXT, 0, 2)                            \

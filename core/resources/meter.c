@@ -122,7 +122,7 @@ static void read_details(struct meter *meter, struct metered_process *process, u
     growth_add(&process->growth, process->memory.anonymous, now);
     struct process *watched = tasks_find_process(meter->collector, pid);
     if (watched)
-        watched->is_growing = process->growth.steps;
+        watched->is_growing = growth_is_under_way(&process->growth);
     // Reading it takes the process's mmap lock, which one that is stuck may hold or wait for.
     if (process->stat.state != 'D')
         title_read(meter->kernel, tid, &process->stat, &process->title);
@@ -180,7 +180,8 @@ static void read_if_due(struct meter *meter, struct metered_process *process)
 {
     const uint64_t now = meter->round_at;
     const bool is_due = process->is_due || !process->living_tid || has_few(meter) ||
-                        process->growth.steps || now > process->read_at + REFRESH_PERIOD;
+                        growth_is_under_way(&process->growth) ||
+                        now > process->read_at + REFRESH_PERIOD;
     // A zombie that has been read uses nothing more, and its parent may never wait for it.
     const bool is_spent = !process->living_tid && process->stat.state == 'Z';
     if (!is_due || (!is_spent && read_process(meter, process, now, &meter->round)))
@@ -320,8 +321,7 @@ static void add_quota_time(struct meter *meter, struct interval *interval)
 // Once a process has had a row it keeps one, so that the latest says when there is no more to tell.
 static void add_row(struct interval *interval, struct metered_process *process)
 {
-    const struct growth growth =
-        growth_is_sustained(&process->growth) ? process->growth : (struct growth){0};
+    const struct growth_spell growth = growth_sustained(&process->growth);
     const struct process_info info = {
         .key = {process->key,
                 process->title.text ? interval_add_text(interval, process->title.text) : NO_INDEX},

@@ -50,7 +50,8 @@ static const char *findings_with_growth(const char *function, uint64_t mebibytes
 
 TEST(slow_growth_and_that_of_a_collected_heap_must_last)
 {
-    assert_contains(findings_with_growth("remember", 8, 4), "2.0M/s for 4.0 s, mostly in remember");
+    assert_contains(findings_with_growth("remember", 8, 4),
+                    "2.0M/s for 4.0 s, touched in remember");
     ck_assert_str_eq(findings_with_growth("remember", 8, 2), "");
     ck_assert_str_eq(findings_with_growth("remember", 8, 20), "");
     assert_contains(findings_with_growth("remember", 8, 40), "memory-growth");

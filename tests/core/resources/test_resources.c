@@ -203,19 +203,19 @@ static struct growth grow(const uint64_t *sizes, size_t count)
 TEST(a_spell_of_growth_ends_when_it_levels_off)
 {
     struct growth growth = grow((uint64_t[]){100, 110, 121, 129}, 4);
-    ck_assert(growth.gained == 29 && growth.time == 3 * NS_PER_SECOND);
+    ck_assert(growth.of_readings.gained == 29 && growth.of_readings.time == 3 * NS_PER_SECOND);
     growth = grow((uint64_t[]){100, 500, 900, 901}, 4);
-    ck_assert(growth.gained == 1 && growth.time == NS_PER_SECOND);
+    ck_assert(growth.of_readings.gained == 1 && growth.of_readings.time == NS_PER_SECOND);
     growth = grow((uint64_t[]){100, 110, 120, 115}, 4);
-    ck_assert(growth.gained == 0 && growth.time == 0);
+    ck_assert(growth.of_readings.gained == 0 && growth.of_readings.time == 0);
 }
 
 TEST(one_allocation_is_not_growth_even_if_a_reading_falls_inside_it)
 {
     struct growth growth = grow((uint64_t[]){100, 500, 900}, 3);
-    ck_assert(!growth_is_sustained(&growth));
+    ck_assert(!growth_sustained(&growth).steps);
     growth = grow((uint64_t[]){100, 500, 900, 1300}, 4);
-    ck_assert(growth_is_sustained(&growth));
+    ck_assert(growth_sustained(&growth).steps);
 }
 
 TEST(the_time_that_a_process_went_unread_is_no_part_of_its_growth)
@@ -223,5 +223,25 @@ TEST(the_time_that_a_process_went_unread_is_no_part_of_its_growth)
     struct growth growth = grow((uint64_t[]){100}, 1);
     for (uint64_t step = 1; step <= 3; step++)
         growth_add(&growth, 100 + 50 * step, (30 + step) * NS_PER_SECOND);
-    ck_assert(growth.gained == 100 && growth.time == 2 * NS_PER_SECOND);
+    ck_assert(growth.of_readings.gained == 100 && growth.of_readings.time == 2 * NS_PER_SECOND);
+}
+
+// Each second it gains `leak`, and in every other one it has a large buffer, for `busy` seconds.
+static struct growth_spell grow_under_buffer(uint64_t leak, uint64_t busy, uint64_t seconds)
+{
+    struct growth growth = {0};
+    for (uint64_t second = 1; second <= seconds; second++)
+        growth_add(&growth, 1000 + leak * MIN(second, busy) + 500 * (second < busy && second % 2),
+                   second * NS_PER_SECOND);
+    return growth_sustained(&growth);
+}
+
+TEST(a_leak_shows_under_a_buffer_that_comes_and_goes)
+{
+    const struct growth_spell spell = grow_under_buffer(7, 100, 75);
+    ck_assert_uint_eq(spell.time, 60 * NS_PER_SECOND);
+    ck_assert_uint_eq(spell.gained, 7 * 60);
+    ck_assert_uint_eq(grow_under_buffer(7, 100, 65).gained, 0);
+    ck_assert_uint_eq(grow_under_buffer(0, 100, 75).gained, 0);
+    ck_assert_uint_eq(grow_under_buffer(7, 100, 111).gained, 0);
 }
