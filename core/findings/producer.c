@@ -77,9 +77,15 @@ static void judge_queue(struct evidence *evidence, const struct wait_rows *group
         return;
     }
     buffer_add_string(&finding->text, " for ");
+    // Of a pipe's other end only the process is known, and not which of its threads uses it.
+    const bool is_in_peer = waker->key.tid != wait->details->waker;
+    if (is_in_peer) {
+        say_thread(&finding->text, evidence, waker->key.pid, waker->key.pid);
+        buffer_add_string(&finding->text, ", whose thread ");
+    }
     say_thread_and_id(&finding->text, evidence, (struct thread_id){waker->key.pid, waker->key.tid},
                       is_namesake(evidence, wait, waker->key.comm));
-    buffer_add_string(&finding->text, ", which is busy");
+    buffer_add_string(&finding->text, is_in_peer ? " is busy" : ", which is busy");
     const struct hottest_code hottest =
         hottest_in(cpu_profile(evidence), waker->key.pid, waker->key.tid);
     if (hottest.share >= LEAST_IN_FUNCTION)

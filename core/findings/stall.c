@@ -75,11 +75,14 @@ static bool stands_out(const struct thread_habits *habits)
 }
 
 // A job that works in batches sleeps or reads between them, again and again and for most of its
-// time.
+// time. Input that comes in bursts leaves shorter gaps, but more of them.
 static bool rests_between_batches(const struct evidence *evidence, const struct wait_row *wait)
 {
-    return (wait->reason == WAIT_SLEEP || wait->reason == WAIT_READ) && long_ones_ended(wait) > 1 &&
-           share_of_longest(evidence, wait, long_ones_ended(wait)) >= 0.5;
+    const uint64_t count = long_ones_ended(wait);
+    const double share = share_of_longest(evidence, wait, count);
+    if (wait->reason == WAIT_READ && count > 2 && share >= 0.3)
+        return true;
+    return (wait->reason == WAIT_SLEEP || wait->reason == WAIT_READ) && count > 1 && share >= 0.5;
 }
 
 // A loop that sleeps through the whole window shows only by its epoll instance, which no thread of

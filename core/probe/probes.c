@@ -5,9 +5,10 @@
 #include "core/collect/tasks.h"
 #include "core/collect/waits.h"
 #include "core/probe/blocked_stacks.h"
-#include "core/probe/file_holders.h"
+#include "core/probe/file_scans.h"
 #include "core/probe/holders.h"
 #include "core/probe/objects.h"
+#include "core/probe/peers.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -157,13 +158,13 @@ static enum partner_kind partner_of(const struct probed_wait *wait)
 {
     if (wait->flags & WAIT_ON_LOCK)
         return PARTNER_HOLDER;
-    return file_holders_may_have_peer(wait) ? PARTNER_PEER : PARTNER_NONE;
+    return peers_may_have(wait) ? PARTNER_PEER : PARTNER_NONE;
 }
 
 static void find_partner(struct probes *probes, struct task *task, struct probed_wait *wait)
 {
     if (partner_of(wait) == PARTNER_PEER)
-        file_holders_find_peer(probes, id_of(task), wait);
+        peers_find(probes, id_of(task), wait);
     else if (wait->reason == WAIT_FUTEX || wait->reason == WAIT_FILE_LOCK)
         holders_find(probes, task, wait);
 }
@@ -328,7 +329,7 @@ bool probes_run(struct probes *probes)
     refill(probes);
     if (probes->wants_wakers && waits_event(collector) != SIZE_MAX)
         wakeups_renew(&probes->wakeups);
-    file_holders_continue(probes);
+    file_scans_continue(probes);
     follow_in_turns(probes, PARTNER_HOLDER);
     drop_stale_holders(probes);
     follow_in_turns(probes, PARTNER_PEER);

@@ -23,10 +23,26 @@ struct known_epoll {
 };
 
 // The process at the other end of a pipe or unix socket.
+enum { MOST_OPENERS = 8 };
+
+// The processes that have the other end of a pipe or socket open, in the order of their pids.
+struct openers {
+    size_t count;
+    struct opener {
+        struct named_thread name;
+        int32_t parent_pid;
+        bool is_standard; // it has that end as its standard input, output or error
+        uint64_t calls;   // of the kind that would end the wait
+    } items[MOST_OPENERS];
+    uint64_t counted_at; // when their calls were read; or 0
+};
+
 struct known_peer {
     struct task_fd key; // this end, under its pid
     uint64_t name;      // a hash of its link
     struct named_thread peer;
+    struct openers openers;
+    int32_t last_user; // the opener that was last seen to use its end; or 0
     uint64_t first_asked, good_until;
     uint64_t runnable, measured_at; // the peer's time on or waiting for a CPU, up to then
     int32_t measured_pid;

@@ -12,6 +12,8 @@ static const char *const RUNTIME_FUNCTIONS[] = {
     "_IO_",
     "_dl_",
     "pthread_",
+    "execute_native_thread_routine",
+    "operator new",
     "std::",
     "<std::",
     "core::",
@@ -49,7 +51,14 @@ static const char *const LIBC_FUNCTIONS[] = {
     "fdatasync", "flock",        "fcntl",         "fcntl64",
     "lockf",     "sem_wait",     "sem_timedwait", "do_futex_wait",
     "fgets",     "fread",        "fwrite",        "fflush",
-    "getline",   "getdelim",
+    "getline",   "getdelim",     "printf",        "fprintf",
+    "vfprintf",  "dprintf",      "puts",          "fputs",
+    "fputc",     "putc",         "putchar",       "getc",
+    "fgetc",     "fclose",       "new_do_write",  "buffered_vfprintf",
+    "syslog",    "system",       "do_system",     "malloc",
+    "calloc",    "realloc",      "free",          "_int_malloc",
+    "_int_free", "sysmalloc",    "memset",        "memcpy",
+    "memmove",
 };
 
 static bool starts_with_any(const char *name, const char *const *starts, size_t count)
@@ -125,8 +134,11 @@ bool code_takes_lock(const struct code *code)
     // same package, named LockSupport.
     if (starts_with(code->name, "java.") || module_kind(code->module) == MODULE_JIT)
         return starts_with(code->name, "java.util.concurrent.locks.Reentrant");
-    // Python's conditions and queues are made of what it calls locks.
     const char *name = code->name + strspn(code->name, "_");
+    // An initialiser that runs once keeps all other threads out, as a lock does.
+    if (starts_with(name, "cxa_guard_acquire") || starts_with(name, "pthread_once"))
+        return true;
+    // Python's conditions and queues are made of what it calls locks.
     if (code_is_in_runtime_module(code))
         return starts_with(code->name, "ObjectMonitor::enter") ||
                starts_with(name, "pthread_rwlock") || starts_with(name, "pthread_mutex");

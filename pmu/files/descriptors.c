@@ -1,5 +1,6 @@
 #include "pmu/files/descriptors.h"
 
+#include "pmu/proc/usage.h"
 #include "util/text.h"
 
 #include <fcntl.h>
@@ -13,11 +14,20 @@ bool descriptor_identify(const struct kernel *kernel, struct task_fd descriptor,
     AUTO_FREE char *path =
         alloc_format("%s/%d/fd/%d", kernel->proc_root, descriptor.tid, descriptor.fd);
     struct statx status;
-    if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) != 0)
+    if (statx(AT_FDCWD, path, AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO | STATX_SIZE, &status) !=
+        0)
         return false;
     *identity = (struct file_identity){makedev(status.stx_dev_major, status.stx_dev_minor),
-                                       status.stx_ino, status.stx_mode & S_IFMT};
+                                       status.stx_ino, status.stx_mode & S_IFMT, status.stx_size};
     return true;
+}
+
+bool descriptor_is_of(const struct kernel *kernel, struct task_fd descriptor,
+                      const struct file_identity *file)
+{
+    struct file_identity other;
+    return descriptor_identify(kernel, descriptor, &other) && other.device == file->device &&
+           other.inode == file->inode;
 }
 
 // Gives the text to split into lines, or NULL.
@@ -36,6 +46,13 @@ int descriptor_flags(const struct kernel *kernel, struct task_fd descriptor)
     const char *text = read_info(kernel, descriptor, &info);
     const char *line = text ? strstr(text, label) : NULL;
     return line ? (int)(strtoul(line + strlen(label), NULL, 8) & INT32_MAX) : -1;
+}
+
+bool descriptor_position(const struct kernel *kernel, struct task_fd descriptor, uint64_t *position)
+{
+    AUTO_BUFFER struct buffer info = {0};
+    const char *text = read_info(kernel, descriptor, &info);
+    return text && usage_find_number(text, "pos:", position);
 }
 
 // "1: POSIX  ADVISORY  WRITE 812 fe:01:4242 0 EOF". A waiter's line has "->" as its second word.

@@ -11,6 +11,7 @@ struct task_fd {
 struct file_identity {
     uint64_t device, inode;
     uint32_t type; // as S_IFREG
+    uint64_t size;
 };
 
 // A lock that is held, or asked for.
@@ -29,8 +30,12 @@ struct file_locks {
 // It never asks a file system's server, which may be what the target waits for.
 bool descriptor_identify(const struct kernel *kernel, struct task_fd descriptor,
                          struct file_identity *identity);
+bool descriptor_is_of(const struct kernel *kernel, struct task_fd descriptor,
+                      const struct file_identity *file);
 // As open takes them; or -1.
 int descriptor_flags(const struct kernel *kernel, struct task_fd descriptor);
+bool descriptor_position(const struct kernel *kernel, struct task_fd descriptor,
+                         uint64_t *position);
 // These append: the locks that are held through it, and what an epoll descriptor watches.
 void descriptor_read_locks(const struct kernel *kernel, struct task_fd descriptor,
                            struct file_locks *locks);

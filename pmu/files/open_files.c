@@ -17,7 +17,7 @@ static uint64_t name_of(const char *link)
 static int compare_files(const void *first, const void *second)
 {
     const struct open_file *a = first, *b = second;
-    return COMPARE(a->name, b->name) ?: COMPARE(a->descriptor.tid, b->descriptor.tid);
+    return COMPARE(a->name, b->name) ?: COMPARE(a->descriptor.tid, b->descriptor.tid) ?: COMPARE(a->descriptor.fd, b->descriptor.fd);
 }
 
 // False once the process has no more.

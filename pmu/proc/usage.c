@@ -87,6 +87,13 @@ bool usage_read_thread_input(const struct kernel *kernel, int32_t pid, int32_t t
            usage_find_number(buffer_text(&text), "read_bytes:", bytes);
 }
 
+bool usage_read_calls(const struct kernel *kernel, int32_t pid, bool to_write, uint64_t *calls)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    return kernel_read_proc(kernel, &text, "%d/io", pid) &&
+           usage_find_number(buffer_text(&text), to_write ? "syscw:" : "syscr:", calls);
+}
+
 bool usage_has_epoll(const struct kernel *kernel, int32_t pid)
 {
     for (int fd = 0; fd < EARLY_DESCRIPTORS; fd++) {

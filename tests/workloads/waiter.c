@@ -226,6 +226,10 @@ static KNOWN void lock_bytes(int first)
     struct flock range = {.l_type = F_WRLCK, .l_start = first, .l_len = 10};
     if (is("posix") || is("ofd"))
         fcntl(fd, is("ofd") ? F_OFD_SETLKW : F_SETLKW, &range);
+    else if (is("lockf") && lseek(fd, 200 - 2 * first, SEEK_SET) >= 0)
+        fcntl(fd, F_SETLKW, &(struct flock){F_WRLCK, SEEK_CUR, .l_len = 10});
+    else if (is("from-end") && ftruncate(fd, 200) == 0)
+        fcntl(fd, F_SETLKW, &(struct flock){F_WRLCK, SEEK_END, -first, .l_len = 10});
     else if (!first)
         flock(fd, LOCK_EX);
     STAY();
@@ -293,9 +297,18 @@ static void pool(void)
     held();
 }
 
+static void hold_end(void)
+{
+    if (is("shell"))
+        dup2(ends[1], STDOUT_FILENO);
+    pause();
+}
+
 static void feed_nothing(void)
 {
     close(ends[0]);
+    if (is("shell") || is("inherited"))
+        fork_named("child", hold_end);
     pause();
 }
 

@@ -88,7 +88,8 @@ static void find_busy_threads(const struct result *result, struct others *others
 bool polls_one_pipe(enum wait_reason reason, const char *object)
 {
     return reason == WAIT_POLL && object && !strstr(object, ", ") &&
-           (starts_with(object, "pipe:") || strstr(object, "] unix"));
+           (starts_with(object, "pipe:") || strstr(object, "] unix") ||
+            strcmp(object, "anon_inode:[eventfd]") == 0);
 }
 
 bool waits_have_busy_peer(const struct row_waits *waits, uint64_t time)

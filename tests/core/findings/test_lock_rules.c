@@ -230,7 +230,10 @@ TEST(a_cycle_keeps_to_the_threads_that_were_in_it)
 TEST(only_a_function_that_takes_a_lock_makes_a_wait_one_for_a_lock)
 {
     static const char *const locks[] = {
-        "main;PGSemaphoreLock;sem_wait", "main;RWLock::read",
+        "main;PGSemaphoreLock;sem_wait",
+        "main;RWLock::read",
+        "main;look_up;__pthread_once_slow",
+        "main;config;__cxa_guard_acquire;syscall",
         "main;post;std::Mutex::lock_contended;syscall",
         "main;post;java.util.concurrent.locks.ReentrantLock.lock;pthread_cond_wait"};
     static const char *const others[] = {

@@ -55,23 +55,26 @@ TEST(a_long_wait_is_a_stall_only_among_many_and_not_for_work)
     ck_assert_str_eq(findings_with_long_wait(WAIT_SLEEP, WAIT_FOR_EVENT, 1000), "");
 }
 
-static const char *findings_with_long_reads(const char *socket, uint64_t count)
+static const char *findings_with_long_reads(const char *socket, uint64_t count, uint64_t ms)
 {
     struct interval *interval = sketch_interval(0, 5);
     sketch_add(interval, .event = OFF_CPU, .reason = WAIT_READ, .file = socket, .samples = 1000,
                .period = 100 * NS_PER_MS);
     sketch_add(interval, .event = OFF_CPU, .reason = WAIT_READ, .file = socket, .samples = count,
-               .period = count * 900 * NS_PER_MS, .longest = 900 * NS_PER_MS, .decade = 6);
+               .period = count * ms * NS_PER_MS, .longest = ms * NS_PER_MS, .decade = 6);
     return findings_in(interval);
 }
 
 TEST(a_long_read_is_no_stall_between_bursts_or_on_a_socket_that_may_be_a_servers)
 {
     const char *const to_database = "socket:[7] tcp 10.0.0.1:40000->10.0.0.2:5432";
-    assert_contains(findings_with_long_reads(to_database, 1), "stalled for 900 ms");
-    ck_assert_str_eq(findings_with_long_reads(to_database, 4), "");
-    ck_assert_str_eq(findings_with_long_reads("socket:[7]", 1), "");
-    ck_assert_str_eq(findings_with_long_reads(NULL, 1), "");
+    assert_contains(findings_with_long_reads(to_database, 1, 900), "stalled for 900 ms");
+    ck_assert_str_eq(findings_with_long_reads(to_database, 4, 900), "");
+    ck_assert_str_eq(findings_with_long_reads(to_database, 4, 400), "");
+    assert_contains(findings_with_long_reads(to_database, 4, 250), "stalled for 250 ms");
+    assert_contains(findings_with_long_reads(to_database, 2, 900), "stalled for 900 ms");
+    ck_assert_str_eq(findings_with_long_reads("socket:[7]", 1, 900), "");
+    ck_assert_str_eq(findings_with_long_reads(NULL, 1, 900), "");
 }
 
 TEST(a_stall_comes_before_the_one_that_it_causes_at_the_other_end_of_a_pipe)
@@ -171,6 +174,18 @@ TEST(a_producer_is_not_busy_in_a_function_that_is_only_the_hottest_with_a_name)
     ck_assert_str_eq(findings_with_producer(2),
                      "stall: t101 waits 100% of the time for t102, which is busy");
     assert_contains(findings_with_producer(40), "which is busy in pack");
+}
+
+TEST(a_busy_thread_at_the_other_end_of_a_pipe_is_not_said_to_be_the_writer)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    sketch_thread(interval, .pid = 200, .tid = 200, .comm = "source")->blocked = NS_PER_SECOND;
+    sketch_thread(interval, .pid = 200, .tid = 201, .comm = "packer")->running = NS_PER_SECOND;
+    sketch_add(interval, .event = OFF_CPU, .tid = 101, .comm = "t101", .reason = WAIT_READ,
+               .file = "pipe:[7]", .flags = WAIT_WAKER_IS_PEER, .waker = 200, .samples = 10,
+               .period = NS_PER_SECOND);
+    ck_assert_str_eq(findings_in(interval),
+                     "stall: t101 waits 100% of the time for source, whose thread packer is busy");
 }
 
 TEST(threads_that_have_had_one_tid_are_judged_apart)

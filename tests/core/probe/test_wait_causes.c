@@ -159,7 +159,7 @@ TEST(threads_that_take_turns_are_not_deadlocked)
 
 ROOT_AND_USER_TEST(a_file_lock_is_held_by_the_process_whose_lock_is_in_the_way)
 {
-    static const char *const kinds[] = {"flock", "posix", "ofd"};
+    static const char *const kinds[] = {"flock", "posix", "ofd", "lockf", "from-end"};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const json_t *table = watch(format("waiter file-lock %s", kinds[i]), "--duration 1");
         const json_t *row = wait_of(table, "second", "file-lock");
@@ -193,6 +193,20 @@ TEST(a_process_with_both_ends_of_a_pipe_does_not_wait_for_a_child_that_inherited
 {
     const json_t *table = watch("waiter peer own", "--duration 1");
     ck_assert(is_null_at(wait_of(table, "reader", "read"), "waker"));
+}
+
+USER_TEST(of_several_processes_with_the_other_end_the_waker_is_the_one_that_writes)
+{
+    const json_t *table = watch("troubled inherited healthy", "--duration 2");
+    ck_assert_str_eq(string_at(wait_of(table, "consumer", "read"), "waker_comm"), "producer");
+}
+
+USER_TEST(while_none_of_them_writes_it_is_only_a_child_that_has_it_as_standard_output)
+{
+    const json_t *table = watch("waiter peer inherited", "--duration 1");
+    ck_assert(is_null_at(wait_of(table, "reader", "read"), "waker"));
+    table = watch("waiter peer shell", "--duration 1");
+    ck_assert_str_eq(string_at(wait_of(table, "reader", "read"), "waker_comm"), "child");
 }
 
 ROOT_AND_USER_TEST(a_pipe_or_socket_has_the_process_at_its_other_end)

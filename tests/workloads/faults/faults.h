@@ -41,6 +41,8 @@ void stall_in_select(void);
 void starved(void);
 void starved_in_poll(void);
 void full_pipe(void);
+void starved_beside_heir(void);
+void starved_on_eventfd(void);
 void starved_by_thread(void);
 
 // sockets.c
@@ -51,6 +53,7 @@ void unix_acceptors(void);
 
 // leak.c
 void leak(void);
+void leak_beside_churn(void);
 
 // disk.c
 void sync_each(void);

@@ -35,3 +35,25 @@ void leak(void)
 {
     start_thread(leaker, NULL);
 }
+
+KNOWN static void render_reply(void)
+{
+    enum { SIZE = 256 << 10 };
+    char *reply = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    uv_fill(reply, SIZE);
+    munmap(reply, SIZE);
+}
+
+static void *replier(void *unused)
+{
+    for (;; usleep(5000))
+        render_reply();
+    return unused;
+}
+
+// Other code touches far more pages than the leak does, and frees them all.
+void leak_beside_churn(void)
+{
+    leak();
+    start_thread(replier, NULL);
+}

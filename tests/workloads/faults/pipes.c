@@ -2,6 +2,7 @@
 #include "faults.h"
 
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/wait.h>
 
 static int channel[2];
@@ -30,12 +31,21 @@ static void *consumer(void *polls)
     return NULL;
 }
 
-static void start_producer(void)
+static void *idler(void *unused)
+{
+    name_thread("idler");
+    pause();
+    return unused;
+}
+
+static void start_producer(bool with_child)
 {
     if (pipe(channel) != 0)
         abort();
     if (fork() == 0) {
         close(channel[0]);
+        if (with_child)
+            start_process(idler, NULL);
         producer(NULL);
         _exit(0);
     }
@@ -44,8 +54,39 @@ static void start_producer(void)
 
 void starved(void)
 {
-    start_producer();
+    start_producer(false);
     start_thread(consumer, NULL);
+}
+
+// The producer's child has inherited its end of the pipe.
+void starved_beside_heir(void)
+{
+    start_producer(true);
+    start_thread(consumer, NULL);
+}
+
+// The eventfd stands in for both ends.
+static void *signaller(void *unused)
+{
+    name_thread("producer");
+    for (; eventfd_write(channel[0], 1) == 0; rest_if_healthy())
+        make_item();
+    return unused;
+}
+
+static void *signalled(void *unused)
+{
+    name_thread("consumer");
+    for (eventfd_t count; poll(&(struct pollfd){channel[0], POLLIN, 0}, 1, -1) == 1;)
+        eventfd_read(channel[0], &count);
+    return unused;
+}
+
+void starved_on_eventfd(void)
+{
+    channel[0] = eventfd(0, 0);
+    start_thread(signaller, NULL);
+    start_thread(signalled, NULL);
 }
 
 void starved_by_thread(void)
@@ -58,7 +99,7 @@ void starved_by_thread(void)
 
 void starved_in_poll(void)
 {
-    start_producer();
+    start_producer(false);
     start_thread(consumer, "");
 }
 
