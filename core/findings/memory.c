@@ -78,8 +78,8 @@ static struct toucher find_toucher(struct evidence *evidence, struct resolver *r
                             (double)(all - most + 3) / (double)(all + 3)};
 }
 
-// A fault does not show whether its page is kept. Where most pages are freed again, the code that
-// touches the most may keep none, unless all other code touches too few to be behind the growth.
+// A fault does not show whether its page is kept. Where most are freed or shared, the code that
+// touches the most may add none, unless all other code touches too few to be behind the growth.
 static bool may_be_other_code(const struct evidence *evidence, uint64_t faults, double growth_rate,
                               const struct toucher *toucher)
 {
@@ -111,8 +111,7 @@ static void report_growth(struct evidence *evidence, const struct process_info *
     vector_push(&finding->threads, (struct thread_id){pid, row->sample.thread->tid});
     const struct toucher toucher = find_toucher(evidence, result->resolver, pid);
     if (may_be_other_code(evidence, hottest.period, rate, &toucher)) {
-        buffer_add_string(text,
-                          "; it frees most new pages, so the code that keeps them is unknown");
+        buffer_add_string(text, "; most of its page faults add nothing, so the code is unknown");
     } else {
         buffer_add_string(text,
                           toucher.code || hottest.share > 0.5 ? ", touched" : ", partly touched");

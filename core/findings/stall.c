@@ -7,7 +7,6 @@
 enum {
     LEAST_OTHER_WAITS = 20,
     LEAST_RATIO = 20, // of the stall to the mean of the others
-    LONG_DECADE = 5,  // that of SHORTEST_STALL, from 0
 };
 
 struct thread_habits {
@@ -20,7 +19,7 @@ struct thread_habits {
 static uint64_t long_ones_ended(const struct wait_row *wait)
 {
     uint64_t count = 0;
-    for (size_t i = LONG_DECADE; i < WAIT_DECADES; i++)
+    for (size_t i = LONG_WAIT_DECADE; i < WAIT_DECADES; i++)
         count += wait->details->by_decade[i];
     return count;
 }
@@ -80,7 +79,8 @@ static bool rests_between_batches(const struct evidence *evidence, const struct 
 {
     const uint64_t count = long_ones_ended(wait);
     const double share = share_of_longest(evidence, wait, count);
-    if (wait->reason == WAIT_READ && count > 2 && share >= 0.3)
+    const bool are_alike = wait->details->time_of_long_ones >= count * wait->longest / 2;
+    if (wait->reason == WAIT_READ && count > 2 && are_alike && share >= 0.3)
         return true;
     return (wait->reason == WAIT_SLEEP || wait->reason == WAIT_READ) && count > 1 && share >= 0.5;
 }

@@ -17,10 +17,26 @@ struct lock_request {
     struct file_lock lock;
     struct task_fd descriptor; // under its pid
     bool is_for_process;       // so the process's own locks of that kind are not in its way
+    bool lacks_range;          // so it is taken to be for the whole file
     struct file_identity file;
+    const char *link;
 };
 
-// The request must have its descriptor and its file.
+// As a parent and its child do. Then the other may have moved the position since the request.
+static bool shares_position(const struct probes *probes, const struct lock_request *request)
+{
+    size_t count;
+    const struct open_file *files = open_files_find(&probes->open_files, request->link, &count);
+    const struct task_fd own = request->descriptor;
+    for (size_t i = 0; i < MIN(count, MOST_CANDIDATES); i++) {
+        const struct task_fd other = files[i].descriptor;
+        if (other.tid != own.tid && descriptor_may_share_position(own, other))
+            return true;
+    }
+    return false;
+}
+
+// The request must have its descriptor, its file and its link.
 static bool read_request(const struct probes *probes, int32_t tid, const struct task_syscall *call,
                          struct lock_request *request)
 {
@@ -46,6 +62,12 @@ static bool read_request(const struct probes *probes, int32_t tid, const struct 
                 : range.l_len   ? end - 1
                                 : UINT64_MAX,
     };
+    // The origin may have moved on, which only narrows a range that has no end.
+    request->lacks_range =
+        range.l_len && (range.l_whence == SEEK_END ||
+                        (range.l_whence == SEEK_CUR && shares_position(probes, request)));
+    if (request->lacks_range)
+        request->lock = (struct file_lock){false, range.l_type == F_WRLCK, .last = UINT64_MAX};
     return true;
 }
 
@@ -56,15 +78,15 @@ static bool is_in_the_way(const struct lock_request *request, const struct file_
 }
 
 // A lock passes to children with its descriptor, and outlives the process that took it. That one is
-// named while it still has it.
-static int32_t search_openers(const struct probes *probes, const struct lock_request *request,
-                              const char *link)
+// named while it still has it. Without the range, no other process may be in the way.
+static int32_t search_openers(const struct probes *probes, const struct lock_request *request)
 {
     size_t count;
-    const struct open_file *files = open_files_find(&probes->open_files, link, &count);
+    const struct open_file *files = open_files_find(&probes->open_files, request->link, &count);
     int32_t heir = 0, taker = 0;
+    bool has_several = false;
     struct file_locks locks = {0};
-    for (size_t i = 0; i < MIN(count, MOST_CANDIDATES) && !taker; i++) {
+    for (size_t i = 0; i < MIN(count, MOST_CANDIDATES) && (!taker || request->lacks_range); i++) {
         const struct task_fd other = files[i].descriptor;
         locks.all.count = 0;
         if (other.tid != request->descriptor.tid || other.fd != request->descriptor.fd)
@@ -73,6 +95,7 @@ static int32_t search_openers(const struct probes *probes, const struct lock_req
             if (!is_in_the_way(request, held) ||
                 !descriptor_is_of(probes->kernel, other, &request->file))
                 continue;
+            has_several |= (taker || heir) && (taker ?: heir) != other.tid;
             if (held->pid == other.tid)
                 taker = other.tid;
             else if (!heir || heir == request->descriptor.tid)
@@ -80,7 +103,7 @@ static int32_t search_openers(const struct probes *probes, const struct lock_req
         }
     }
     vector_free(&locks.all);
-    return taker ?: heir;
+    return request->lacks_range && has_several ? 0 : taker ?: heir;
 }
 
 // For holders whose descriptors we may not read. /proc/locks holds up all file locking on the
@@ -90,7 +113,7 @@ static int32_t search_all_locks(struct probes *probes, int32_t tid,
 {
     const struct task *task = tasks_find(probes->collector, tid);
     const uint64_t now = clock_now();
-    if (!task || now < task->entered_at + LONG_LOCK_WAIT ||
+    if (!task || request->lacks_range || now < task->entered_at + LONG_LOCK_WAIT ||
         probes->open_files.as_of < task->entered_at)
         return 0;
     if (now >= probes->all_locks_paused_until) {
@@ -114,15 +137,16 @@ int32_t file_holders_find_lock(struct probes *probes, struct thread_id waiter,
                                const struct task_syscall *call)
 {
     const int fd = (int)call->arguments[0];
-    struct lock_request request = {.descriptor = {waiter.pid, fd}};
     AUTO_FREE char *link = procfs_read_descriptor(probes->kernel, waiter.pid, waiter.tid, fd);
+    struct lock_request request = {.descriptor = {waiter.pid, fd}, .link = link};
     if (!link ||
         !descriptor_identify(probes->kernel, (struct task_fd){waiter.tid, fd}, &request.file) ||
         !read_request(probes, waiter.tid, call, &request))
         return 0;
-    int32_t holder = search_openers(probes, &request, link);
-    if (!holder && file_scans_start(probes))
-        holder = search_openers(probes, &request, link);
+    int32_t holder = search_openers(probes, &request);
+    // The new list may show that the position is shared.
+    if (!holder && file_scans_start(probes) && read_request(probes, waiter.tid, call, &request))
+        holder = search_openers(probes, &request);
     return holder || !probes->open_files.was_denied
                ? holder
                : search_all_locks(probes, waiter.tid, &request);

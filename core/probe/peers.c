@@ -83,25 +83,35 @@ static struct openers list_openers(const struct probes *probes, int32_t own_pid,
     return openers;
 }
 
-static void count_calls(const struct probes *probes, bool to_write, struct openers *openers)
+static bool count_bytes(const struct probes *probes, int32_t own_pid, bool waiter_reads,
+                        struct openers *openers)
 {
     for (struct opener *opener = openers->items; opener < openers->items + openers->count; opener++)
-        if (!usage_read_calls(probes->kernel, opener->name.tid, to_write, &opener->calls))
-            return;
-    openers->counted_at = clock_now();
+        if (!usage_read_transferred(probes->kernel, opener->name.tid, waiter_reads, &opener->bytes))
+            return false;
+    return usage_read_transferred(probes->kernel, own_pid, !waiter_reads, &openers->waiters_bytes);
 }
 
-// The pid of the only one that has made calls in between, or 0.
-static int32_t find_only_user(const struct openers *before, const struct openers *now)
+static bool are_comparable(const struct openers *before, const struct openers *now)
 {
-    int32_t user = 0;
-    for (size_t i = 0; i < now->count && before->count == now->count; i++) {
-        const bool has_called = now->items[i].calls > before->items[i].calls;
-        if (now->items[i].name.tid != before->items[i].name.tid || (has_called && user))
-            return 0;
-        user = has_called ? now->items[i].name.tid : user;
+    bool are_alike = before->has_bytes && now->has_bytes && before->count == now->count;
+    for (size_t i = 0; are_alike && i < now->count; i++)
+        are_alike = before->items[i].name.tid == now->items[i].name.tid;
+    return are_alike;
+}
+
+// The only one that has moved bytes in between, if there is one.
+static struct named_thread find_only_user(const struct openers *before, const struct openers *now)
+{
+    struct named_thread user = {0};
+    size_t users = 0;
+    for (size_t i = 0; i < now->count; i++) {
+        if (now->items[i].bytes > before->items[i].bytes) {
+            user = now->items[i].name;
+            users++;
+        }
     }
-    return user;
+    return users == 1 ? user : (struct named_thread){0};
 }
 
 static bool is_parent_of_one(const struct openers *openers, int32_t pid)
@@ -114,24 +124,22 @@ static bool is_parent_of_one(const struct openers *openers, int32_t pid)
 
 // A shell keeps the ends that it gave to its child as standard input or output. Any other end may
 // have been inherited by mistake.
-static struct named_thread pick_opener(const struct openers *openers, int32_t last_user)
+static struct named_thread find_likely_user(const struct openers *openers)
 {
     const struct opener *youngest = NULL;
     size_t childless = 0;
     for (size_t i = 0; i < openers->count; i++) {
-        const struct opener *opener = &openers->items[i];
-        if (openers->count == 1 || opener->name.tid == last_user)
-            return opener->name;
-        if (!is_parent_of_one(openers, opener->name.tid)) {
-            youngest = opener;
+        if (!is_parent_of_one(openers, openers->items[i].name.tid)) {
+            youngest = &openers->items[i];
             childless++;
         }
     }
-    return childless == 1 && youngest->is_standard ? youngest->name : (struct named_thread){0};
+    return childless == 1 && (youngest->is_standard || openers->count == 1)
+               ? youngest->name
+               : (struct named_thread){0};
 }
 
-// If a pipe has woken its waiter, and only one opener has read or written meanwhile, it was that
-// one.
+// If data has come through a pipe, and only one opener has moved any meanwhile, it was that one.
 static void choose_peer(const struct probes *probes, struct thread_id waiter,
                         enum wait_reason reason, const struct other_end *end,
                         struct known_peer *known)
@@ -139,12 +147,19 @@ static void choose_peer(const struct probes *probes, struct thread_id waiter,
     const struct openers before = known->openers;
     struct openers *now = &known->openers;
     *now = list_openers(probes, waiter.pid, end);
-    if (now->count > 1 && end->file.type == S_IFIFO && reason != WAIT_POLL)
-        count_calls(probes, reason == WAIT_READ, now);
+    now->has_bytes = now->count > 1 && end->file.type == S_IFIFO && reason != WAIT_POLL &&
+                     count_bytes(probes, waiter.pid, reason == WAIT_READ, now);
     const struct task *task = tasks_find_thread(probes->collector, waiter);
-    if (before.counted_at && now->counted_at && task && task->entered_at > before.counted_at)
-        known->last_user = find_only_user(&before, now) ?: known->last_user;
-    known->peer = pick_opener(now, known->last_user);
+    const bool can_compare = are_comparable(&before, now);
+    const bool is_flowing = can_compare && now->waiters_bytes > before.waiters_bytes && task &&
+                            task->entered_at > known->chosen_at;
+    if (is_flowing || !can_compare)
+        known->last_user = is_flowing ? find_only_user(&before, now) : (struct named_thread){0};
+    const struct named_thread likely = find_likely_user(now), last = known->last_user;
+    // In a lull, the next bytes could come from either.
+    const bool is_in_doubt = !is_flowing && last.tid && likely.tid && likely.tid != last.tid;
+    known->peer = is_in_doubt ? (struct named_thread){0} : last.tid ? last : likely;
+    known->chosen_at = clock_now();
 }
 
 static void note_hidden_peer(struct probes *probes, const struct other_end *end)
@@ -182,7 +197,7 @@ static struct known_peer *look_up_peer(struct probes *probes, struct thread_id w
     struct other_end end = {.unlike_mode = -1};
     const bool has_end = describe_other_end(probes, waiter, wait->fd, &end),
                had_peer = known->peer.tid;
-    const bool had_counts = known->openers.counted_at;
+    const bool had_bytes = known->openers.has_bytes;
     known->peer = (struct named_thread){0};
     if (has_end)
         choose_peer(probes, waiter, wait->reason, &end, known);
@@ -191,9 +206,9 @@ static struct known_peer *look_up_peer(struct probes *probes, struct thread_id w
     bool is_final = !has_end || known->peer.tid || probes->open_files.as_of >= known->first_asked;
     if (!is_final && (is_final = file_scans_start(probes)))
         choose_peer(probes, waiter, wait->reason, &end, known);
-    const uint64_t life = known->openers.counted_at ? (had_counts ? PEER_LIFE : FIRST_COUNT_LIFE)
-                          : known->peer.tid         ? PEER_LIFE
-                                                    : NO_PEER_LIFE;
+    const uint64_t life = known->openers.has_bytes ? (had_bytes ? PEER_LIFE : FIRST_COUNT_LIFE)
+                          : known->peer.tid        ? PEER_LIFE
+                                                   : NO_PEER_LIFE;
     known->good_until = is_final ? now + life : now;
     known->is_parent = known->peer.tid && wait->reason == WAIT_WRITE &&
                        descends_from(probes, waiter.pid, known->peer.tid);

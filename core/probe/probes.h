@@ -22,7 +22,6 @@ struct known_epoll {
     uint64_t good_until;
 };
 
-// The process at the other end of a pipe or unix socket.
 enum { MOST_OPENERS = 8 };
 
 // The processes that have the other end of a pipe or socket open, in the order of their pids.
@@ -32,18 +31,20 @@ struct openers {
         struct named_thread name;
         int32_t parent_pid;
         bool is_standard; // it has that end as its standard input, output or error
-        uint64_t calls;   // of the kind that would end the wait
+        uint64_t bytes;   // that it has written, if the waiter reads; or else read
     } items[MOST_OPENERS];
-    uint64_t counted_at; // when their calls were read; or 0
+    uint64_t waiters_bytes; // the same for the waiter's process, the other way
+    bool has_bytes;
 };
 
+// The process at the other end of a pipe or unix socket.
 struct known_peer {
     struct task_fd key; // this end, under its pid
     uint64_t name;      // a hash of its link
     struct named_thread peer;
     struct openers openers;
-    int32_t last_user; // the opener that was last seen to use its end; or 0
-    uint64_t first_asked, good_until;
+    struct named_thread last_user; // the only opener that used its end when data last came
+    uint64_t chosen_at, first_asked, good_until;
     uint64_t runnable, measured_at; // the peer's time on or waiting for a CPU, up to then
     int32_t measured_pid;
     bool is_busy, is_parent;

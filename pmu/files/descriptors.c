@@ -3,10 +3,14 @@
 #include "pmu/proc/usage.h"
 #include "util/text.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 bool descriptor_identify(const struct kernel *kernel, struct task_fd descriptor,
                          struct file_identity *identity)
@@ -53,6 +57,12 @@ bool descriptor_position(const struct kernel *kernel, struct task_fd descriptor,
     AUTO_BUFFER struct buffer info = {0};
     const char *text = read_info(kernel, descriptor, &info);
     return text && usage_find_number(text, "pos:", position);
+}
+
+bool descriptor_may_share_position(struct task_fd one, struct task_fd other)
+{
+    const long order = syscall(SYS_kcmp, one.tid, other.tid, KCMP_FILE, one.fd, other.fd);
+    return order == 0 || (order < 0 && errno != ESRCH && errno != EBADF);
 }
 
 // "1: POSIX  ADVISORY  WRITE 812 fe:01:4242 0 EOF". A waiter's line has "->" as its second word.

@@ -36,6 +36,8 @@ bool descriptor_is_of(const struct kernel *kernel, struct task_fd descriptor,
 int descriptor_flags(const struct kernel *kernel, struct task_fd descriptor);
 bool descriptor_position(const struct kernel *kernel, struct task_fd descriptor,
                          uint64_t *position);
+// Whether they are one open file, or the kernel will not say.
+bool descriptor_may_share_position(struct task_fd one, struct task_fd other);
 // These append: the locks that are held through it, and what an epoll descriptor watches.
 void descriptor_read_locks(const struct kernel *kernel, struct task_fd descriptor,
                            struct file_locks *locks);

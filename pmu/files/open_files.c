@@ -17,7 +17,10 @@ static uint64_t name_of(const char *link)
 static int compare_files(const void *first, const void *second)
 {
     const struct open_file *a = first, *b = second;
-    return COMPARE(a->name, b->name) ?: COMPARE(a->descriptor.tid, b->descriptor.tid) ?: COMPARE(a->descriptor.fd, b->descriptor.fd);
+    if (a->name != b->name)
+        return COMPARE(a->name, b->name);
+    const struct task_fd one = a->descriptor, other = b->descriptor;
+    return COMPARE(one.tid, other.tid) ?: COMPARE(one.fd, other.fd);
 }
 
 // False once the process has no more.

@@ -87,11 +87,11 @@ bool usage_read_thread_input(const struct kernel *kernel, int32_t pid, int32_t t
            usage_find_number(buffer_text(&text), "read_bytes:", bytes);
 }
 
-bool usage_read_calls(const struct kernel *kernel, int32_t pid, bool to_write, uint64_t *calls)
+bool usage_read_transferred(const struct kernel *kernel, int32_t pid, bool written, uint64_t *bytes)
 {
     AUTO_BUFFER struct buffer text = {0};
     return kernel_read_proc(kernel, &text, "%d/io", pid) &&
-           usage_find_number(buffer_text(&text), to_write ? "syscw:" : "syscr:", calls);
+           usage_find_number(buffer_text(&text), written ? "wchar:" : "rchar:", bytes);
 }
 
 bool usage_has_epoll(const struct kernel *kernel, int32_t pid)

@@ -36,9 +36,10 @@ bool usage_read_io(const struct kernel *kernel, struct held_file *held, int32_t 
 // The bytes that one thread has asked of storage.
 bool usage_read_thread_input(const struct kernel *kernel, int32_t pid, int32_t tid,
                              uint64_t *bytes);
-// How many calls it has made to write, or else to read, on any descriptor. Calls such as send and
-// splice do not count.
-bool usage_read_calls(const struct kernel *kernel, int32_t pid, bool to_write, uint64_t *calls);
+// The bytes that it has written, or else read, on any descriptor. Calls such as send and splice do
+// not count.
+bool usage_read_transferred(const struct kernel *kernel, int32_t pid, bool written,
+                            uint64_t *bytes);
 // Whether one of its first descriptors is an epoll instance.
 bool usage_has_epoll(const struct kernel *kernel, int32_t pid);
 // The number after `name` at the start of a line, as in "read_bytes: 4096".

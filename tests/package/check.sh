@@ -56,6 +56,7 @@ watches_a_process() {
     # shellcheck disable=SC2064 # the pid is wanted now
     trap "kill $!" EXIT
     expect 'watches a process' symbol first_hot_function "$1" $!
+    expect 'ends well' '"view": ?"threads"' "$1" -p $! --duration 0.2 --view threads --format json
 }
 
 # The copies are newer than the clone's sources, so make takes them as they are. The other two ways

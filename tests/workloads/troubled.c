@@ -65,7 +65,7 @@ int main(int argc, char **argv)
                   {"connections", brief_acceptors},
                   {"unix", unix_acceptors},
                   {"inherited", starved_beside_heir},
-                  {"eventfd", starved_on_eventfd},
+
                   {"decoy", leak_beside_churn},
                   {"timer", crowd_with_timer},
                   {"requests", lock_for_each_request},

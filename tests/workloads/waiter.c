@@ -228,7 +228,7 @@ static KNOWN void lock_bytes(int first)
         fcntl(fd, is("ofd") ? F_OFD_SETLKW : F_SETLKW, &range);
     else if (is("lockf") && lseek(fd, 200 - 2 * first, SEEK_SET) >= 0)
         fcntl(fd, F_SETLKW, &(struct flock){F_WRLCK, SEEK_CUR, .l_len = 10});
-    else if (is("from-end") && ftruncate(fd, 200) == 0)
+    else if ((is("from-end-crowded") || (is("from-end") && !first)) && ftruncate(fd, 200) == 0)
         fcntl(fd, F_SETLKW, &(struct flock){F_WRLCK, SEEK_END, -first, .l_len = 10});
     else if (!first)
         flock(fd, LOCK_EX);

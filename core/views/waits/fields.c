@@ -37,6 +37,7 @@ static void add_wait(struct result *result, void *state, const struct sample *sa
     row->time_for_busy_peer += wait->flags & WAIT_PEER_IS_BUSY ? time : 0;
     if (wait->decade)
         row->by_decade[wait->decade - 1] += sample->amount.samples;
+    row->time_of_long_ones += wait->decade > LONG_WAIT_DECADE ? time : 0;
     if (wait->caller && !(row->flags & WAIT_DEADLOCKED) &&
         aggregate_largest(result, &row->caller_time, wait->caller->function, time))
         row->caller = wait->caller;

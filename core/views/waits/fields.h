@@ -3,6 +3,8 @@
 
 #include "core/views/fields.h"
 
+enum { LONG_WAIT_DECADE = 5 }; // that of 100 ms, from 0
+
 // The state of WAIT_DETAILS. Where a row's waits differ in a caller, holder or waker, it has the
 // one with the most time.
 struct row_waits {
@@ -14,6 +16,7 @@ struct row_waits {
     uint64_t time_for_events, time_outermost;     // with WAIT_FOR_EVENT, and with `is_outermost`
     uint64_t time_in_program, time_for_busy_peer; // without `is_runtimes`; with WAIT_PEER_IS_BUSY
     uint64_t by_decade[WAIT_DECADES];             // the waits that ended
+    uint64_t time_of_long_ones;                   // of those, from LONG_WAIT_DECADE on
     const struct code *caller, *longest_caller;
     struct lock_holder holder;
     int32_t waker;

@@ -88,8 +88,7 @@ static void find_busy_threads(const struct result *result, struct others *others
 bool polls_one_pipe(enum wait_reason reason, const char *object)
 {
     return reason == WAIT_POLL && object && !strstr(object, ", ") &&
-           (starts_with(object, "pipe:") || strstr(object, "] unix") ||
-            strcmp(object, "anon_inode:[eventfd]") == 0);
+           (starts_with(object, "pipe:") || strstr(object, "] unix"));
 }
 
 bool waits_have_busy_peer(const struct row_waits *waits, uint64_t time)
@@ -101,8 +100,9 @@ bool waits_have_busy_peer(const struct row_waits *waits, uint64_t time)
 static bool waits_for_connection(const struct lock_holder *holder)
 {
     const char *object = holder->object;
-    return holder->accepts || (holder->reason == WAIT_POLL && object && strstr(object, "] tcp ") &&
-                               !strstr(object, "->") && !strstr(object, " and more"));
+    return holder->accepts ||
+           ((holder->reason == WAIT_READ || holder->reason == WAIT_POLL) && object &&
+            strstr(object, "] tcp ") && !strstr(object, "->") && !strstr(object, " and more"));
 }
 
 static struct process_part lock_of(const struct row *row)

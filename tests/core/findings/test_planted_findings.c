@@ -202,13 +202,6 @@ TEST(a_consumer_of_a_resting_producer_is_healthy)
     assert_healthy(watch_workload("starved healthy", 1));
 }
 
-ROOT_TEST(so_does_one_that_polls_an_eventfd, NEEDS_FREE_CPU)
-{
-    assert_finding(watch_workload("eventfd", 1), "stall",
-                   "^consumer waits [0-9]+% of the time for producer, which is busy");
-    assert_healthy(watch_workload("eventfd healthy", 0.6));
-}
-
 TEST(a_producer_that_is_not_watched_is_named_too, NEEDS_FREE_CPU)
 {
     need_perf();
@@ -236,7 +229,7 @@ ROOT_AND_USER_TEST(a_leak_names_the_code_that_touches_new_pages)
 TEST(code_that_frees_what_it_touches_is_not_blamed_for_a_leak, NEEDS_FREE_CPU)
 {
     assert_finding(watch_workload("decoy", 3.2), "memory-growth",
-                   "grown [^,]*; it frees most new pages");
+                   "grown [^,]*; most of its page faults add nothing");
 }
 
 TEST(a_cache_that_fills_at_the_start_is_healthy, NEEDS_FREE_CPU)

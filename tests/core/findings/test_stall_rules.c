@@ -77,6 +77,17 @@ TEST(a_long_read_is_no_stall_between_bursts_or_on_a_socket_that_may_be_a_servers
     ck_assert_str_eq(findings_with_long_reads(NULL, 1, 900), "");
 }
 
+TEST(two_lesser_gaps_do_not_hide_a_long_read)
+{
+    struct interval *interval = sketch_interval(0, 5);
+    static const uint64_t reads[][3] = {{700, 5, 4}, {2, 110, 6}, {1, 650, 6}};
+    for (size_t i = 0; i < COUNT_OF(reads); i++)
+        sketch_add(interval, .event = OFF_CPU, .reason = WAIT_READ, .file = "pipe:[7]",
+                   .samples = reads[i][0], .period = reads[i][0] * reads[i][1] * NS_PER_MS,
+                   .longest = reads[i][1] * NS_PER_MS, .decade = (uint32_t)reads[i][2]);
+    assert_contains(findings_in(interval), "stalled for 650 ms");
+}
+
 TEST(a_stall_comes_before_the_one_that_it_causes_at_the_other_end_of_a_pipe)
 {
     struct interval *interval = sketch_interval(0, 5);

@@ -170,6 +170,12 @@ ROOT_AND_USER_TEST(a_file_lock_is_held_by_the_process_whose_lock_is_in_the_way)
     }
 }
 
+TEST(a_range_from_the_end_of_a_file_has_no_holder_where_several_could_be)
+{
+    const json_t *table = watch("waiter file-lock from-end-crowded", "--duration 1");
+    ck_assert(is_null_at(wait_of(table, "second", "file-lock"), "holder"));
+}
+
 TEST(a_file_lock_whose_taker_has_exited_is_held_by_its_heir)
 {
     const json_t *row =

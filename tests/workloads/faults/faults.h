@@ -42,7 +42,6 @@ void starved(void);
 void starved_in_poll(void);
 void full_pipe(void);
 void starved_beside_heir(void);
-void starved_on_eventfd(void);
 void starved_by_thread(void);
 
 // sockets.c

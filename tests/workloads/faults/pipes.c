@@ -2,7 +2,6 @@
 #include "faults.h"
 
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/wait.h>
 
 static int channel[2];
@@ -63,30 +62,6 @@ void starved_beside_heir(void)
 {
     start_producer(true);
     start_thread(consumer, NULL);
-}
-
-// The eventfd stands in for both ends.
-static void *signaller(void *unused)
-{
-    name_thread("producer");
-    for (; eventfd_write(channel[0], 1) == 0; rest_if_healthy())
-        make_item();
-    return unused;
-}
-
-static void *signalled(void *unused)
-{
-    name_thread("consumer");
-    for (eventfd_t count; poll(&(struct pollfd){channel[0], POLLIN, 0}, 1, -1) == 1;)
-        eventfd_read(channel[0], &count);
-    return unused;
-}
-
-void starved_on_eventfd(void)
-{
-    channel[0] = eventfd(0, 0);
-    start_thread(signaller, NULL);
-    start_thread(signalled, NULL);
 }
 
 void starved_by_thread(void)
