@@ -2,6 +2,7 @@
 
 #include "core/collect/tasks.h"
 #include "core/model/merge.h"
+#include "core/resources/exits.h"
 #include "util/clock.h"
 
 #include <unistd.h>
@@ -340,6 +341,8 @@ void meter_finish_interval(struct meter *meter, struct interval *interval)
 {
     interval->summary.resources = meter->pending;
     meter->pending = (struct resources){.rss = meter->pending.rss};
+    if (meter->collector->times_waits && meter->counts_children)
+        exits_add_missing_time(interval);
     if (meter->collector->times_waits)
         add_quota_time(meter, interval);
     uint32_t guess = 0, last = NO_INDEX;
