@@ -77,7 +77,8 @@ struct named_thread {
 
 // What a probe of /proc found a task waiting for.
 struct probed_wait {
-    uint64_t time; // 0 for none
+    // /proc was read between these. It may be of any wait that the thread was in meanwhile.
+    uint64_t time, read_by; // 0 for none
     enum wait_reason reason;
     uint32_t flags; // enum wait_flag
     uint64_t address, pc;

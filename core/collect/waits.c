@@ -126,7 +126,7 @@ void waits_add_blocked(struct collector *collector, struct task *task, uint64_t 
         take_waker(collector, task, &key);
     // An interval's last probe comes just after its end, while the wait goes on.
     const bool was_seen =
-        probed_waits_is_current(task) && (!ends || task->probed.time <= collector->now);
+        probed_waits_is_current(task) && (!ends || task->probed.read_by <= collector->now);
     if (was_seen) {
         if (ends || length == LENGTH_LONGEST)
             task->probed.length = length;

@@ -17,15 +17,14 @@ enum { COPY_TIME_SHARE = 10 };
 #define COPY_BURST (5 * NS_PER_SECOND)
 
 // With `may_have_woken`, it is enough that it has not blocked elsewhere.
-static bool is_still_in(const struct probes *probes, struct process *process, int32_t tid,
-                        const struct task_syscall *call, bool may_have_woken)
+bool blocked_is_still_in(const struct probes *probes, struct thread_id thread,
+                         const struct task_syscall *call, bool may_have_woken)
 {
-    struct task *task = tasks_find(probes->collector, tid);
+    struct task *task = tasks_find_thread(probes->collector, thread);
     struct task_syscall again;
     struct held_file file = {0};
-    const bool done = procfs_read_syscall(
-        probes->kernel, task && task->process == process ? &task->syscall_file : &file,
-        process->pid, tid, &again);
+    const bool done = procfs_read_syscall(probes->kernel, task ? &task->syscall_file : &file,
+                                          thread.pid, thread.tid, &again);
     held_file_close(&file);
     if (done && again.number == SYSCALL_RUNNING)
         return may_have_woken;
@@ -74,7 +73,8 @@ void blocked_stack_read(struct probes *probes, struct process *process, int32_t 
     const struct task *task = tasks_find(probes->collector, tid);
     const bool is_in_doubt = end != UNWIND_WHOLE || (task && task->shares_our_cpu);
     if (!thread.stack_size ||
-        (is_in_doubt && !is_still_in(probes, process, tid, call, end == UNWIND_WHOLE)))
+        (is_in_doubt && !blocked_is_still_in(probes, (struct thread_id){process->pid, tid}, call,
+                                             end == UNWIND_WHOLE)))
         return;
     words[1 + depth] = CHAIN_CUT;
     chain_set(chain, words, 1 + depth + (end != UNWIND_WHOLE));
@@ -86,6 +86,7 @@ void blocked_script_read(struct probes *probes, struct task *task, const struct 
     if (call && syscall_changes_mappings(call)) // reading its memory would wait for that
         return;
     if (probes->pythons && pythons_read_stack(probes->pythons, task, stack) && call &&
-        !is_still_in(probes, task->process, task->tid, call, false))
+        !blocked_is_still_in(probes, (struct thread_id){task->process->pid, task->tid}, call,
+                             false))
         stack->frames.count = 0;
 }

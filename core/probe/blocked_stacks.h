@@ -10,3 +10,6 @@ void blocked_stack_read(struct probes *probes, struct process *process, int32_t 
 // The same for its Python stack. `call` is NULL for a thread that is running.
 void blocked_script_read(struct probes *probes, struct task *task, const struct task_syscall *call,
                          struct script_stack *stack);
+// Whether the thread is in that call yet. One that runs counts only with `may_have_woken`.
+bool blocked_is_still_in(const struct probes *probes, struct thread_id thread,
+                         const struct task_syscall *call, bool may_have_woken);

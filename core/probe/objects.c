@@ -1,6 +1,7 @@
 #include "core/probe/objects.h"
 
 #include "core/collect/tasks.h"
+#include "core/probe/blocked_stacks.h"
 #include "core/probe/wait_reason.h"
 #include "pmu/files/sockets.h"
 #include "pmu/files/task_memory.h"
@@ -307,6 +308,9 @@ struct probed_wait objects_interpret(struct probes *probes, struct thread_id thr
     if (cause.reason != WAIT_UNKNOWN)
         return seen;
     const enum wait_reason place = read_wchan(probes, thread);
+    // After a short wait, wchan is of the next one.
+    if (call->pc && !blocked_is_still_in(probes, thread, call, false))
+        return seen;
     // Outside a system call, a thread that is not stopped is in a fault.
     if (call->number == SYSCALL_NONE && call->pc && place == WAIT_DISK)
         seen.reason = WAIT_PAGE_FAULT;

@@ -9,6 +9,7 @@
 #include "core/probe/holders.h"
 #include "core/probe/objects.h"
 #include "core/probe/peers.h"
+#include "core/probe/wait_reason.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -90,6 +91,7 @@ static bool is_stopped(const struct probes *probes, const struct task *task)
 static struct task_syscall read_syscall(struct probes *probes, struct task *task)
 {
     struct task_syscall call;
+    probes->last_read_at = clock_now();
     if (!procfs_read_syscall(probes->kernel, &task->syscall_file, task->process->pid, task->tid,
                              &call)) {
         if (errno == EACCES || errno == EPERM)
@@ -188,28 +190,35 @@ static void note_missing_waker(struct probes *probes, const struct task *task,
                   wait);
 }
 
+static struct probed_wait interpret(struct probes *probes, const struct task *task,
+                                    const struct task_syscall *call)
+{
+    if (!is_stopped(probes, task))
+        return objects_interpret(probes, id_of(task), call);
+    return (struct probed_wait){
+        .reason = WAIT_OTHER, .pc = call->pc, .text = alloc_string("stopped"), .fd = -1};
+}
+
 static void probe(struct probes *probes, struct task *task)
 {
     const struct task_syscall call = catch_waiting(probes, task);
     if (call.number == SYSCALL_RUNNING)
         return;
-    const uint64_t time = clock_now();
+    // What can change comes first: wchan where the call gives no reason, and then the stack.
+    const bool needs_wchan = wait_cause_of_syscall(&call).reason == WAIT_UNKNOWN;
+    struct probed_wait seen =
+        needs_wchan ? interpret(probes, task, &call) : (struct probed_wait){0};
+    if (needs_wchan && seen.reason == WAIT_UNKNOWN)
+        return;
+    const uint64_t read_by = clock_now();
     struct chain user_chain = {0};
     struct script_stack script = {0};
     blocked_script_read(probes, task, &call, &script);
     blocked_stack_read(probes, task->process, task->tid, &call, &user_chain);
-    struct probed_wait seen = is_stopped(probes, task)
-                                  ? (struct probed_wait){.reason = WAIT_OTHER,
-                                                         .pc = call.pc,
-                                                         .text = alloc_string("stopped"),
-                                                         .fd = -1}
-                                  : objects_interpret(probes, id_of(task), &call);
-    if (seen.reason == WAIT_UNKNOWN) {
-        vector_free(&user_chain.words);
-        vector_free(&script.frames);
-        return;
-    }
-    seen.time = time;
+    if (!needs_wchan)
+        seen = interpret(probes, task, &call);
+    seen.time = probes->last_read_at;
+    seen.read_by = read_by;
     seen.call = call;
     seen.user_chain = user_chain;
     seen.script = script;

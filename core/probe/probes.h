@@ -103,8 +103,9 @@ struct probes {
     struct pythons *pythons; // may be NULL
     uint64_t refilled_at;
     size_t allowance;
-    size_t retries; // that this round may still make
-    bool had_work;  // in the last round, so threads will probably have blocked again by the next
+    size_t retries;        // that this round may still make
+    uint64_t last_read_at; // when the latest read of a thread's system call began
+    bool had_work; // in the last round, so threads will probably have blocked again by the next
 
     struct time_share chasing; // each look for a short wait is paid for
     bool is_chasing;

@@ -249,7 +249,9 @@ static void wait_for_lock(struct collector *collector, int32_t pid, const struct
     record.context_switch.out = true;
     collector_take(collector, &record);
     if (holder) {
-        const struct probed_wait seen = {record.time, WAIT_FUTEX, WAIT_ON_LOCK,
+        const struct probed_wait seen = {.time = record.time,
+                                         .reason = WAIT_FUTEX,
+                                         .flags = WAIT_ON_LOCK,
                                          .holder = alloc_one(struct probed_holder)};
         *seen.holder = (struct probed_holder){1, {.tid = HOLDER}, PID, .task = holder->serial};
         probed_waits_add(collector, tasks_find(collector, WAITER), seen);

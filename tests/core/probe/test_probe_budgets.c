@@ -1,8 +1,9 @@
-// What probes do once their time is spent, and what they let go of.
+// What probes do once their time is spent or a wait is over, and what they let go of.
 #include "core/collect/probed_waits.h"
 #include "core/collect/tasks.h"
 #include "core/probe/blocked_stacks.h"
 #include "core/probe/holders.h"
+#include "core/probe/objects.h"
 #include "core/probe/owners.h"
 #include "tests/support/process.h"
 
@@ -65,6 +66,21 @@ TEST(no_stack_is_copied_while_that_would_block_or_after_it_has)
     probes.stack_copies.paid_until = UINT64_MAX;
     ck_assert(!tries_copy(&probes, SYS_read));
     assert_contains(probes.notes->items[0].text, "some waits have no caller");
+    stop_probes(&probes);
+}
+
+TEST(a_call_that_is_over_does_not_get_the_reason_of_the_next_wait)
+{
+    const pid_t pid = start_ready("troubled flock healthy");
+    shell("until grep -q '^State:.S' /proc/%d/status; do sleep 0.05; done", pid);
+    struct probes probes = start_probes();
+    const struct task_syscall earlier = {
+        .number = SYS_unlinkat, .sp = UINTPTR_MAX, .pc = UINTPTR_MAX};
+    const struct thread_id thread = {pid, pid};
+    ck_assert_int_eq(objects_interpret(&probes, thread, &earlier).reason, WAIT_UNKNOWN);
+    // Without the right to read calls, wchan is all there is.
+    const struct task_syscall hidden = {.number = SYSCALL_NONE};
+    ck_assert_int_eq(objects_interpret(&probes, thread, &hidden).reason, WAIT_SLEEP);
     stop_probes(&probes);
 }
 
