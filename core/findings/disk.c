@@ -24,6 +24,16 @@ struct disk_waiter {
 enum { BRIEF = 0 };
 #define LONGEST_BRIEF_LIFE (250 * NS_PER_MS)
 
+// One piece of work may take several processes, as a compiler's driver and its passes.
+static uint64_t running_of_brief_threads(const struct evidence *evidence)
+{
+    uint64_t running = 0;
+    for_each (total, &evidence->threads->rows)
+        if (life_within(&total->thread, evidence->length) <= LONGEST_BRIEF_LIFE)
+            running += total->thread.running;
+    return running;
+}
+
 static bool is_held_up(const struct evidence *evidence, const struct disk_waiter *waiters,
                        size_t count)
 {
@@ -36,8 +46,10 @@ static bool is_held_up(const struct evidence *evidence, const struct disk_waiter
         running += thread ? thread->running : evidence->length;
         unqueued += thread ? thread->running + thread->blocked : 0;
     }
-    if (count > 1) // they may overlap, or leave gaps
+    if (count > 1) { // they may overlap, or leave gaps
         unqueued = MAX(unqueued, evidence->length);
+        running = MAX(running, running_of_brief_threads(evidence) / 2);
+    }
     return (evidence_wait_share(evidence, time) >= MUCH_OF_THE_TIME &&
             (double)time >= MUCH_OF_THE_TIME * (double)unqueued) ||
            (time > running / 2 && (double)time >= SOME_OF_THE_TIME * (double)unqueued &&
@@ -62,10 +74,13 @@ static void report(struct evidence *evidence, const struct wait_rows *group, boo
     if (first->object && has_one_file)
         buffer_format(&finding->text, ", on " NAME, short_object(first->object));
     uint64_t ended = 0;
-    for_each (wait, group)
+    bool is_estimate = false;
+    for_each (wait, group) {
         ended += (*wait)->ended;
+        is_estimate |= (*wait)->details->sampled;
+    }
     if (ended)
-        buffer_format(&finding->text, " (%.0f waits a second)",
+        buffer_format(&finding->text, " (%s%.0f waits a second)", is_estimate ? "about " : "",
                       (double)ended / clock_seconds(evidence->length));
 }
 

@@ -153,11 +153,23 @@ void say_holder(struct buffer *out, const struct evidence *evidence, const struc
     say_who_holds(out, evidence, wait);
 }
 
+// One probe can stand for many waits, and so give a brief thread more of them than it lived for.
+static bool has_other_holders(const struct evidence *evidence, const struct wait_row *wait)
+{
+    const struct row_waits *details = wait->details;
+    const struct thread *holder =
+        evidence_thread(evidence, details->holder.pid, details->holder.tid);
+    return MIN(details->holder_time, life_within(holder, evidence->length)) <
+           details->time_with_holders / 2;
+}
+
 void say_who_holds(struct buffer *out, const struct evidence *evidence, const struct wait_row *wait)
 {
     const struct lock_holder *holder = &wait->details->holder;
     say_other(out, holder->comm, holder->tid,
               holder->pid != wait->pid || is_namesake(evidence, wait, holder->comm));
+    if (has_other_holders(evidence, wait))
+        buffer_add_string(out, " and others");
     say_function(out, holder->code);
     if (holder->reason == WAIT_UNKNOWN)
         return;

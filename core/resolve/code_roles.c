@@ -32,6 +32,8 @@ static const char *const RUNTIME_FUNCTIONS[] = {
     "java.",
     "jdk.",
     "sun.",
+    "com.sun.",
+    "Builtins_",
     "node::",
     "v8::",
     "uv_",

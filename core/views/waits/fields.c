@@ -7,6 +7,7 @@ static void add_holder(struct result *result, struct row_waits *row,
                        const struct lock_holder *holder, uint64_t time)
 {
     const uint64_t id = (uint64_t)holder->pid << 32 | (uint32_t)holder->tid;
+    row->time_with_holders += time;
     uint32_t activity = tuples_append(&result->tuples, EMPTY_TUPLE,
                                       (struct key_value){holder->object, id, holder->reason});
     activity =

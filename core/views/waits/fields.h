@@ -23,7 +23,7 @@ struct row_waits {
     int32_t busy_waker_pid; // where the waker is surely a watched thread that hardly blocks; or 0
     const char *waker_comm;
     uint64_t caller_time, holder_time, waker_time; // for aggregate_largest
-    uint64_t holder_activity_time;
+    uint64_t holder_activity_time, time_with_holders;
 };
 
 extern const struct row_accumulator WAIT_DETAILS;

@@ -39,6 +39,20 @@ TEST(threads_that_held_each_others_locks_at_different_times_are_not_deadlocked)
                      "lock: t102 waits 41% of the time for cache_lock, held by t101");
 }
 
+TEST(a_holder_with_under_half_of_the_waiting_is_one_of_several)
+{
+    struct interval *interval = sketch_interval(0, 1);
+    for (int32_t holder = 102; holder <= 104; holder++)
+        add_lock_wait(interval, 101, holder, LOCK_ADDRESS, 0, 200 + (uint64_t)holder);
+    assert_contains(findings_in(interval), "held by t104 and others");
+    interval = sketch_interval(0, 1);
+    add_lock_wait(interval, 101, 102, LOCK_ADDRESS, 0, 800);
+    struct thread *brief = sketch_thread(interval, .tid = 102, .comm = "t102");
+    brief->running = NS_PER_MS;
+    brief->flags |= THREAD_BORN | THREAD_EXITED;
+    assert_contains(findings_in(interval), "held by t102 and others");
+}
+
 TEST(findings_keep_no_name_for_good_and_still_lead_to_their_rows)
 {
     const uint32_t before = saved_tuple_append(saved_tuples_of_user(), EMPTY_TUPLE,
