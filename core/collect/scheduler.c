@@ -7,6 +7,8 @@
 
 // Two records this close are of one switch.
 #define SAME_SWITCH (20 * NS_PER_US)
+// Several polls.
+#define LONG_IDLE (300 * NS_PER_MS)
 
 enum { MOST_CPUS = 1 << 16 }; // a recording may name any
 
@@ -120,6 +122,8 @@ void scheduler_end(struct collector *collector, struct task *task)
         return;
     if (task->state == TASK_RUNNABLE)
         task->state = TASK_RUNNING;
+    // One that has long been idle most likely ends because its process does.
+    const bool was_idle = collector->is_polled && task->entered_at + LONG_IDLE < collector->now;
     scheduler_enter(collector, task, TASK_EXITED);
     if (!collector->started)
         return;
@@ -127,7 +131,8 @@ void scheduler_end(struct collector *collector, struct task *task)
         credit_unknown(collector, task);
         tasks_row(collector, task)->flags |=
             task->was_timed ? THREAD_TIMED | THREAD_WAITS_TIMED : 0U;
-        vector_push(&collector->exited_rows, task->row);
+        if (!was_idle)
+            vector_push(&collector->exited_rows, task->row);
         collector->totals.switches += collector->is_polled;
     } else if (task->row_serial == collector->serial) {
         schedstat_estimate_last_switches(collector, task);

@@ -4,6 +4,7 @@
 
 #include "core/model/interval.h"
 
-// Shares what the processes' totals have beyond the rows among the threads that exited, as an
-// estimate. Those totals must be of the rows' threads and no others.
-void exits_add_missing_time(struct interval *interval);
+// Shares what the processes' totals have beyond the rows among those that exited, as an estimate.
+// Every thread and child of those processes must have its row. A child comes into the totals only
+// when it is waited for, so `balance`, the totals less the rows, is kept from one call to the next.
+void exits_add_missing_time(struct interval *interval, int64_t *balance);

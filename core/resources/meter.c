@@ -342,7 +342,7 @@ void meter_finish_interval(struct meter *meter, struct interval *interval)
     interval->summary.resources = meter->pending;
     meter->pending = (struct resources){.rss = meter->pending.rss};
     if (meter->collector->times_waits && meter->counts_children)
-        exits_add_missing_time(interval);
+        exits_add_missing_time(interval, &meter->exits_balance);
     if (meter->collector->times_waits)
         add_quota_time(meter, interval);
     uint32_t guess = 0, last = NO_INDEX;

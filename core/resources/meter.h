@@ -42,6 +42,7 @@ struct meter {
     struct resources round; // what it has counted
     bool is_ending;         // for the feed to set: the last reading is never put off
     struct resources pending; // not yet in an interval
+    int64_t exits_balance;    // as in exits.h
 };
 
 // Takes the starting point, and is called again until it returns true. A launched command starts

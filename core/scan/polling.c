@@ -120,7 +120,7 @@ static uint64_t read_process_time(const struct polling *polling)
 }
 
 // A thread takes its totals with it when it exits. What the processes used beyond their living
-// threads is shared among the ones that exited, by the time that is unknown of each.
+// threads is shared among the active ones that exited, by the time that is unknown of each.
 static void estimate_exited(struct polling *polling)
 {
     struct collector *collector = polling->collector;

@@ -1,6 +1,7 @@
 // Times that the collector works out from records, with no kernel behind them.
 #include "core/collect/probed_waits.h"
 #include "core/collect/schedstat.h"
+#include "core/collect/scheduler.h"
 #include "core/collect/tasks.h"
 #include "core/model/merge.h"
 #include "core/query/table_builder.h"
@@ -333,4 +334,22 @@ TEST(queueing_beyond_a_wake_up_is_taken_from_the_waits_that_are_long_enough_to_h
 {
     ck_assert_uint_eq(short_waits_after_queueing(2), 9000);
     ck_assert_double_eq_tol((double)short_waits_after_queueing(570), 8000, 300);
+}
+
+TEST(a_polled_thread_that_has_long_been_idle_has_no_claim_on_the_time_of_those_that_exit)
+{
+    const struct event_infos events = {0};
+    struct collector *collector = start_collector(&events);
+    collector->is_polled = true;
+    struct task *idle = tasks_get(collector, PID, PID);
+    scheduler_begin(collector, idle);
+    collector->now = 950 * NS_PER_MS;
+    struct task *active = tasks_get(collector, PID, PID + 1);
+    scheduler_begin(collector, active);
+    collector->now = NS_PER_SECOND;
+    scheduler_end(collector, idle);
+    scheduler_end(collector, active);
+    ck_assert_uint_eq(collector->exited_rows.count, 1);
+    ck_assert_uint_eq(collector->exited_rows.items[0], active->row);
+    stop_collector(collector);
 }
