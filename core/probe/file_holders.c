@@ -1,6 +1,7 @@
 #include "core/probe/file_holders.h"
 
 #include "core/collect/tasks.h"
+#include "core/probe/blocked_stacks.h"
 #include "core/probe/file_scans.h"
 #include "pmu/files/task_memory.h"
 
@@ -17,7 +18,7 @@ struct lock_request {
     struct file_lock lock;
     struct task_fd descriptor; // under its pid
     bool is_for_process;       // so the process's own locks of that kind are not in its way
-    bool lacks_range;          // so it is taken to be for the whole file
+    bool may_have_moved;       // its range counts from a place that others can change
     struct file_identity file;
     const char *link;
 };
@@ -62,12 +63,8 @@ static bool read_request(const struct probes *probes, int32_t tid, const struct 
                 : range.l_len   ? end - 1
                                 : UINT64_MAX,
     };
-    // The origin may have moved on, which only narrows a range that has no end.
-    request->lacks_range =
-        range.l_len && (range.l_whence == SEEK_END ||
-                        (range.l_whence == SEEK_CUR && shares_position(probes, request)));
-    if (request->lacks_range)
-        request->lock = (struct file_lock){false, range.l_type == F_WRLCK, .last = UINT64_MAX};
+    request->may_have_moved = range.l_whence == SEEK_END ||
+                              (range.l_whence == SEEK_CUR && shares_position(probes, request));
     return true;
 }
 
@@ -77,16 +74,22 @@ static bool is_in_the_way(const struct lock_request *request, const struct file_
            !(request->is_for_process && held->pid == request->descriptor.tid);
 }
 
+struct blockers {
+    int32_t taker, heir;
+    bool are_several; // processes; or there are too many descriptors to tell
+};
+
 // A lock passes to children with its descriptor, and outlives the process that took it. That one is
-// named while it still has it. Without the range, no other process may be in the way.
-static int32_t search_openers(const struct probes *probes, const struct lock_request *request)
+// named while it still has it.
+static struct blockers find_blockers(const struct probes *probes,
+                                     const struct lock_request *request)
 {
     size_t count;
     const struct open_file *files = open_files_find(&probes->open_files, request->link, &count);
-    int32_t heir = 0, taker = 0;
-    bool has_several = false;
+    struct blockers found = {.are_several = count > MOST_CANDIDATES};
     struct file_locks locks = {0};
-    for (size_t i = 0; i < MIN(count, MOST_CANDIDATES) && (!taker || request->lacks_range); i++) {
+    for (size_t i = 0; i < MIN(count, MOST_CANDIDATES) && (!found.taker || request->may_have_moved);
+         i++) {
         const struct task_fd other = files[i].descriptor;
         locks.all.count = 0;
         if (other.tid != request->descriptor.tid || other.fd != request->descriptor.fd)
@@ -95,15 +98,35 @@ static int32_t search_openers(const struct probes *probes, const struct lock_req
             if (!is_in_the_way(request, held) ||
                 !descriptor_is_of(probes->kernel, other, &request->file))
                 continue;
-            has_several |= (taker || heir) && (taker ?: heir) != other.tid;
+            const int32_t earlier = found.taker ?: found.heir;
+            found.are_several |= earlier && earlier != other.tid;
             if (held->pid == other.tid)
-                taker = other.tid;
-            else if (!heir || heir == request->descriptor.tid)
-                heir = other.tid;
+                found.taker = other.tid;
+            else if (!found.heir || found.heir == request->descriptor.tid)
+                found.heir = other.tid;
         }
     }
     vector_free(&locks.all);
-    return request->lacks_range && has_several ? 0 : taker ?: heir;
+    return found;
+}
+
+// Where the range may have moved, the holder must be the only one with a lock anywhere in the file.
+// If that lock is outside the range now, a process that opened the file since the scan could be
+// too.
+static int32_t search_openers(const struct probes *probes, int32_t tid,
+                              const struct lock_request *request)
+{
+    const struct blockers in_range = find_blockers(probes, request);
+    const int32_t holder = in_range.taker ?: in_range.heir;
+    if (!request->may_have_moved)
+        return holder;
+    struct lock_request whole = *request;
+    whole.lock.first = 0;
+    whole.lock.last = UINT64_MAX;
+    const struct blockers anywhere = find_blockers(probes, &whole);
+    const struct task *task = tasks_find(probes->collector, tid);
+    const bool is_fresh = task && probes->open_files.as_of >= task->entered_at;
+    return !anywhere.are_several && (holder || is_fresh) ? anywhere.taker ?: anywhere.heir : 0;
 }
 
 // For holders whose descriptors we may not read. /proc/locks holds up all file locking on the
@@ -113,7 +136,7 @@ static int32_t search_all_locks(struct probes *probes, int32_t tid,
 {
     const struct task *task = tasks_find(probes->collector, tid);
     const uint64_t now = clock_now();
-    if (!task || request->lacks_range || now < task->entered_at + LONG_LOCK_WAIT ||
+    if (!task || request->may_have_moved || now < task->entered_at + LONG_LOCK_WAIT ||
         probes->open_files.as_of < task->entered_at)
         return 0;
     if (now >= probes->all_locks_paused_until) {
@@ -143,10 +166,13 @@ int32_t file_holders_find_lock(struct probes *probes, struct thread_id waiter,
         !descriptor_identify(probes->kernel, (struct task_fd){waiter.tid, fd}, &request.file) ||
         !read_request(probes, waiter.tid, call, &request))
         return 0;
-    int32_t holder = search_openers(probes, &request);
+    int32_t holder = search_openers(probes, waiter.tid, &request);
     // The new list may show that the position is shared.
     if (!holder && file_scans_start(probes) && read_request(probes, waiter.tid, call, &request))
-        holder = search_openers(probes, &request);
+        holder = search_openers(probes, waiter.tid, &request);
+    // Once the true holder has let go, another can be the only one left.
+    if (holder && request.may_have_moved && !blocked_is_still_in(probes, waiter, call, false))
+        return 0;
     return holder || !probes->open_files.was_denied
                ? holder
                : search_all_locks(probes, waiter.tid, &request);

@@ -303,8 +303,10 @@ struct probed_wait objects_interpret(struct probes *probes, struct thread_id thr
     const bool moves_data = seen.reason == WAIT_READ || seen.reason == WAIT_WRITE;
     if (is_on_file && moves_data && is_storage_io(probes, thread, &seen))
         seen.reason = WAIT_DISK;
-    else if (is_on_file && (moves_data || seen.reason == WAIT_OTHER))
-        seen.reason = read_wchan(probes, thread) == WAIT_DISK ? WAIT_DISK : seen.reason;
+    else if (is_on_file && (moves_data || seen.reason == WAIT_OTHER) &&
+             read_wchan(probes, thread) == WAIT_DISK &&
+             blocked_is_still_in(probes, thread, call, false))
+        seen.reason = WAIT_DISK;
     if (cause.reason != WAIT_UNKNOWN)
         return seen;
     const enum wait_reason place = read_wchan(probes, thread);

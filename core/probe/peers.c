@@ -114,6 +114,14 @@ static struct named_thread find_only_user(const struct openers *before, const st
     return users == 1 ? user : (struct named_thread){0};
 }
 
+static bool is_opener(const struct openers *openers, int32_t pid)
+{
+    for (size_t i = 0; i < openers->count; i++)
+        if (openers->items[i].name.tid == pid)
+            return true;
+    return false;
+}
+
 static bool is_parent_of_one(const struct openers *openers, int32_t pid)
 {
     for (size_t i = 0; i < openers->count; i++)
@@ -150,15 +158,17 @@ static void choose_peer(const struct probes *probes, struct thread_id waiter,
     now->has_bytes = now->count > 1 && end->file.type == S_IFIFO && reason != WAIT_POLL &&
                      count_bytes(probes, waiter.pid, reason == WAIT_READ, now);
     const struct task *task = tasks_find_thread(probes->collector, waiter);
-    const bool can_compare = are_comparable(&before, now);
-    const bool is_flowing = can_compare && now->waiters_bytes > before.waiters_bytes && task &&
+    const bool is_flowing = are_comparable(&before, now) &&
+                            now->waiters_bytes > before.waiters_bytes && task &&
                             task->entered_at > known->chosen_at;
-    if (is_flowing || !can_compare)
-        known->last_user = is_flowing ? find_only_user(&before, now) : (struct named_thread){0};
-    const struct named_thread likely = find_likely_user(now), last = known->last_user;
-    // In a lull, the next bytes could come from either.
-    const bool is_in_doubt = !is_flowing && last.tid && likely.tid && likely.tid != last.tid;
-    known->peer = is_in_doubt ? (struct named_thread){0} : last.tid ? last : likely;
+    const struct named_thread none = {0}, likely = find_likely_user(now);
+    const struct named_thread user = is_flowing ? find_only_user(&before, now) : none;
+    if (user.tid || !is_opener(now, known->last_user.tid))
+        known->last_user = user;
+    const struct named_thread last = known->last_user;
+    // The one that was seen before stands only while nothing points to another.
+    const bool is_in_doubt = !user.tid && (likely.tid ? likely.tid != last.tid : is_flowing);
+    known->peer = !last.tid ? likely : is_in_doubt ? none : last;
     known->chosen_at = clock_now();
 }
 

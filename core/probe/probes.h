@@ -43,7 +43,7 @@ struct known_peer {
     uint64_t name;      // a hash of its link
     struct named_thread peer;
     struct openers openers;
-    struct named_thread last_user; // the only opener that used its end when data last came
+    struct named_thread last_user; // the latest to be the only one that moved data
     uint64_t chosen_at, first_asked, good_until;
     uint64_t runnable, measured_at; // the peer's time on or waiting for a CPU, up to then
     int32_t measured_pid;
