@@ -221,6 +221,13 @@ static enum wait_reason read_wchan(const struct probes *probes, struct thread_id
     return wait_reason_of_wchan(buffer_text(&wchan));
 }
 
+static bool wchan_shows_disk(const struct probes *probes, struct thread_id thread,
+                             const struct task_syscall *call)
+{
+    return read_wchan(probes, thread) == WAIT_DISK &&
+           blocked_is_still_in(probes, thread, call, false);
+}
+
 // A wait for a fast disk is often over before wchan is read, so the file must tell.
 static bool is_storage_io(const struct probes *probes, struct thread_id thread,
                           const struct probed_wait *seen)
@@ -301,11 +308,9 @@ struct probed_wait objects_interpret(struct probes *probes, struct thread_id thr
         seen.flags &= ~(uint32_t)WAIT_FOR_EVENT;
     const bool is_on_file = seen.text && seen.text[0] == '/';
     const bool moves_data = seen.reason == WAIT_READ || seen.reason == WAIT_WRITE;
-    if (is_on_file && moves_data && is_storage_io(probes, thread, &seen))
-        seen.reason = WAIT_DISK;
-    else if (is_on_file && (moves_data || seen.reason == WAIT_OTHER) &&
-             read_wchan(probes, thread) == WAIT_DISK &&
-             blocked_is_still_in(probes, thread, call, false))
+    if (is_on_file &&
+        ((moves_data && is_storage_io(probes, thread, &seen)) ||
+         ((moves_data || seen.reason == WAIT_OTHER) && wchan_shows_disk(probes, thread, call))))
         seen.reason = WAIT_DISK;
     if (cause.reason != WAIT_UNKNOWN)
         return seen;
