@@ -32,6 +32,7 @@ void alloc_release_free_pages(void);
 void alloc_on_failure(void (*hook)(void));
 
 enum { CACHE_LINE_SIZE = 64 };
+#define SMALLEST_PAGE UINT64_C(4096)
 
 // A variable with AUTO_FREE is freed, and one with AUTO_CLOSE is closed, when it goes out of scope.
 void cleanup_free(void *pointer_variable);

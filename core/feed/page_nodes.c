@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 // The kernel holds the target's mmap lock for reading while it looks, so the rate is bounded.
-enum { PAGES_PER_SECOND = 50000, PAGES_PER_CALL = 512, SMALLEST_PAGE = 4096 };
+enum { PAGES_PER_SECOND = 50000, PAGES_PER_CALL = 512 };
 #define TIME_PER_PAGE (NS_PER_SECOND / PAGES_PER_SECOND)
 
 // False where the entry touched no page that could be asked about. A pid of 0 is a task outside our

@@ -35,7 +35,7 @@ static uint64_t running_of_brief_threads(const struct evidence *evidence)
 }
 
 static bool is_held_up(const struct evidence *evidence, const struct disk_waiter *waiters,
-                       size_t count)
+                       size_t count, uint64_t brief_running)
 {
     uint64_t time = 0, ended = 0, running = 0, unqueued = 0;
     for (size_t i = 0; i < count; i++) {
@@ -48,7 +48,7 @@ static bool is_held_up(const struct evidence *evidence, const struct disk_waiter
     }
     if (count > 1) { // they may overlap, or leave gaps
         unqueued = MAX(unqueued, evidence->length);
-        running = MAX(running, running_of_brief_threads(evidence) / 2);
+        running = MAX(running, brief_running / 2);
     }
     return (evidence_wait_share(evidence, time) >= MUCH_OF_THE_TIME &&
             (double)time >= MUCH_OF_THE_TIME * (double)unqueued) ||
@@ -84,10 +84,11 @@ static void report(struct evidence *evidence, const struct wait_rows *group, boo
                       (double)ended / clock_seconds(evidence->length));
 }
 
-static void judge_group(struct evidence *evidence, const struct disk_waiter *waiters, size_t count)
+static void judge_group(struct evidence *evidence, const struct disk_waiter *waiters, size_t count,
+                        uint64_t brief_running)
 {
     const bool are_brief = waiters->pid == BRIEF;
-    if (!is_held_up(evidence, waiters, are_brief ? count : 1))
+    if (!is_held_up(evidence, waiters, are_brief ? count : 1, brief_running))
         return;
     struct wait_rows group = {0};
     for (size_t i = 0; i < count; i++)
@@ -136,10 +137,11 @@ void find_disk_waits(struct evidence *evidence)
         waiter->sum.ended += wait->ended;
     }
     vector_sort(&waiters, compare_waiters);
+    const uint64_t brief_running = waiters.count > 1 ? running_of_brief_threads(evidence) : 0;
     for (size_t first = 0, end = 1; first < waiters.count; end++) {
         if (end < waiters.count && !compare_groups(&waiters.items[end], &waiters.items[first]))
             continue;
-        judge_group(evidence, &waiters.items[first], end - first);
+        judge_group(evidence, &waiters.items[first], end - first, brief_running);
         first = end;
     }
     hashmap_free(&waiters);

@@ -94,7 +94,7 @@ const struct thread *evidence_thread(const struct evidence *evidence, int32_t pi
 uint64_t life_within(const struct thread *thread, uint64_t length)
 {
     return thread && thread->flags & (THREAD_BORN | THREAD_EXITED)
-               ? MIN(thread->running + thread->queued + thread->blocked + thread->unknown, length)
+               ? MIN(thread_life(thread), length)
                : length;
 }
 

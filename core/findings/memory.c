@@ -13,9 +13,8 @@
 
 enum {
     LEAST_GROWTH = 2 << 20, // bytes
-    SMALLEST_PAGE = 4096,
-    LEAST_HITM = 10,    // sampled loads that found the line modified in another core's cache
-    LEAST_HITM_PCT = 1, // of all memory samples
+    LEAST_HITM = 10,        // sampled loads that found the line modified in another core's cache
+    LEAST_HITM_PCT = 1,     // of all memory samples
     MOST_LINES = 3,
 };
 

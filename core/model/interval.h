@@ -103,6 +103,12 @@ double overhead_pct(const struct overhead *overhead);
 // The same for showing, which is also NAN where the estimate is not to be trusted.
 double summary_overhead_pct(const struct summary *summary);
 
+// Its time in all states.
+static inline uint64_t thread_life(const struct thread *thread)
+{
+    return thread->running + thread->queued + thread->blocked + thread->unknown;
+}
+
 static inline uint32_t interval_add_text(struct interval *interval, const char *text)
 {
     return string_table_add(&interval->texts, text);

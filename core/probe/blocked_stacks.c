@@ -16,7 +16,6 @@ static const size_t COPY_SIZES[] = {PAGE, 3 * PAGE, LARGEST_COPY};
 enum { COPY_TIME_SHARE = 10 };
 #define COPY_BURST (5 * NS_PER_SECOND)
 
-// With `may_have_woken`, it is enough that it has not blocked elsewhere.
 bool blocked_is_still_in(const struct probes *probes, struct thread_id thread,
                          const struct task_syscall *call, bool may_have_woken)
 {

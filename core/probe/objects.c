@@ -65,9 +65,12 @@ static struct known_socket *learn_socket(struct probes *probes, struct thread_id
     const bool is_servers = socket_describe(probes->kernel, thread.tid, inode, &addresses);
     time_share_end(&probes->socket_tables, began, TABLE_TIME_SHARE);
     // The tables are read through the thread, which may have exited while its socket lives on.
-    AUTO_FREE char *link_now = procfs_read_descriptor(probes->kernel, thread.pid, thread.tid, fd);
-    if (!addresses.length && !link_now)
-        return NULL;
+    if (!addresses.length) {
+        AUTO_FREE char *link_now =
+            procfs_read_descriptor(probes->kernel, thread.pid, thread.tid, fd);
+        if (!link_now)
+            return NULL;
+    }
     if (probes->sockets.count == KNOWN_LIMIT)
         forget_sockets(probes);
     struct known_socket *known = hashmap_put(&probes->sockets, &inode);

@@ -21,7 +21,7 @@ static void share_out(struct interval *interval, uint64_t missing, uint64_t weig
 {
     const uint64_t length = interval->summary.end - interval->summary.start;
     for_each (thread, &interval->threads) {
-        const uint64_t life = thread->running + thread->queued + thread->blocked + thread->unknown;
+        const uint64_t life = thread_life(thread);
         const double share = (double)weight_of(thread) / (double)weights;
         const uint64_t time = MIN((uint64_t)(share * (double)missing), length - MIN(life, length));
         thread->running += time;

@@ -1,7 +1,6 @@
 #include "core/symbols/elf/segments.h"
 
 enum { SEGMENT_LIMIT = 256 };
-#define SMALLEST_PAGE UINT64_C(4096)
 
 bool segments_read(struct elf_segments *segments, const struct elf_file *file)
 {
